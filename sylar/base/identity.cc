@@ -1,0 +1,47 @@
+#include "sylar/base/identity.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "sylar/base/parker.h"
+
+namespace sylar {
+
+SYLAR_THREAD_LOCAL Parker* detail::t_fiber = nullptr;
+SYLAR_THREAD_LOCAL uint32_t detail::t_threadBlocking = 0;
+
+namespace {
+
+constexpr size_t kKernelNameSize = 16;
+
+SYLAR_THREAD_LOCAL pid_t t_threadId = 0;
+SYLAR_THREAD_LOCAL char t_threadName[64] = {};
+
+// A forked child has a new thread id and none of the runtime: it goes on as a plain thread.
+const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
+    t_threadId = 0;
+    detail::t_fiber = nullptr;
+});
+
+}  // namespace
+
+pid_t GetThreadId() noexcept {
+    if (SYLAR_UNLIKELY(t_threadId == 0)) t_threadId = gettid();
+    return t_threadId;
+}
+
+uint64_t GetFiberId() noexcept { return detail::t_fiber ? detail::t_fiber->fiberId() : 0; }
+
+std::string_view GetThreadName() noexcept {
+    if (t_threadName[0] == 0) pthread_getname_np(pthread_self(), t_threadName, sizeof t_threadName);
+    return t_threadName;
+}
+
+void SetThreadName(std::string_view name) noexcept {
+    t_threadName[name.copy(t_threadName, sizeof t_threadName - 1)] = 0;
+    char shortName[kKernelNameSize] = {};
+    name.copy(shortName, sizeof shortName - 1);
+    pthread_setname_np(pthread_self(), shortName);
+}
+
+}  // namespace sylar

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+
+#include "sylar/base/identity.h"
+#include "sylar/base/scoped_lock.h"
+
+namespace sylar {
+
+/// A thread lock for a few instructions. Its holder never switches fibers: a wait under it
+/// blocks the thread. All-zero bytes are an unlocked lock.
+class Spinlock {
+public:
+    using Lock = ScopedLock<Spinlock>;
+
+    void lock() noexcept {
+        ++detail::t_threadBlocking;
+        if (SYLAR_UNLIKELY(m_held.exchange(true, std::memory_order_acquire))) lockContended();
+    }
+
+    void unlock() noexcept {
+        m_held.store(false, std::memory_order_release);
+        --detail::t_threadBlocking;
+    }
+
+private:
+    void lockContended() noexcept;
+
+    std::atomic<bool> m_held{false};
+};
+
+using CASLock = Spinlock;
+
+}  // namespace sylar

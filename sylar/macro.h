@@ -1,0 +1,4 @@
+#pragma once
+
+#include "sylar/base/assertion.h"
+#include "sylar/base/compiler.h"

@@ -1,0 +1,15 @@
+find_package(Catch2 REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC Catch2::Catch2 sylar::core)
+target_compile_options(test_support PUBLIC -O0)
+
+foreach(layer base log config thread fiber timer scheduler sync io hook net http app)
+    file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cc)
+    if(sources)
+        add_executable(${layer}_test ${sources})
+        target_link_libraries(${layer}_test PRIVATE test_support)
+        add_test(NAME ${layer} COMMAND ${layer}_test)
+    endif()
+endforeach()
