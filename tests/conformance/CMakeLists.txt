@@ -1,0 +1,1 @@
+# Plain blocking programs, run on kernel threads and on fibers.
