@@ -1,0 +1,5 @@
+#pragma once
+
+#include "sylar/net/dial.h"
+#include "sylar/net/socket.h"
+#include "sylar/net/ssl_socket.h"
