@@ -22,8 +22,7 @@ public:
     void watchThreadExit() noexcept {
         static const pthread_key_t key = [] {
             pthread_key_t created{};
-            pthread_key_create(&created,
-                               [](void* self) { static_cast<ThreadParker*>(self)->endTask(); });
+            pthread_key_create(&created, OnThreadExit);
             return created;
         }();
         if (!std::exchange(m_watchesExit, true)) pthread_setspecific(key, this);
@@ -32,7 +31,17 @@ public:
 private:
     enum : uint32_t { kAwake, kAsleep, kResumed };
 
+    static void OnThreadExit(void* self) noexcept {
+        auto* parker = static_cast<ThreadParker*>(self);
+        parker->endTask();
+        parker->m_watchesExit = false;  // Another key's destructor may yet create a local.
+    }
+
     void suspend(Deadline deadline) noexcept override {
+        // A fiber that has to block its thread is still inside its own deadline scope.
+        if (detail::t_fiber && waitsInterruptibly()) {
+            deadline = std::min(deadline, detail::t_fiber->scopeDeadline());
+        }
         uint32_t signal = kAwake;
         if (m_signal.compare_exchange_strong(signal, kAsleep, std::memory_order_acquire)) {
             while (m_signal.load(std::memory_order_acquire) == kAsleep) {
@@ -60,10 +69,10 @@ Parker& Parker::OfThread() noexcept {
     return t_threadParker;
 }
 
-bool Parker::fail(WaitError error, uint64_t required) noexcept {
+bool Parker::fail(WaitError error, uint64_t required, uint64_t forbidden) noexcept {
     uint64_t state = m_state.load(std::memory_order_relaxed);
     do {
-        if ((state & required) != required) return false;
+        if ((state & (required | forbidden)) != required) return false;
     } while (!m_state.compare_exchange_weak(state, state & ~(kWaiting | kInterruptible),
                                             std::memory_order_acq_rel));
     m_outcome = error;
@@ -72,12 +81,20 @@ bool Parker::fail(WaitError error, uint64_t required) noexcept {
 
 void Parker::cancel() noexcept {
     m_state.fetch_or(kCancelled, std::memory_order_acq_rel);
-    if (fail(WaitError::cancelled, kWaiting | kInterruptible | kCancelled)) resume();
+    if (fail(WaitError::cancelled, kWaiting | kInterruptible | kCancelled, kShielded)) resume();
+}
+
+bool Parker::setShielded(bool shielded) noexcept {
+    return (shielded ? m_state.fetch_or(kShielded) : m_state.fetch_and(~kShielded)) & kShielded;
+}
+
+Result<> Parker::checkInterrupted(Deadline deadline) const noexcept {
+    if (cancelled()) return WaitError::cancelled;
+    return std::min(deadline, m_scopeDeadline).expired() ? WaitError::timed_out : Result<>();
 }
 
 void Parker::clearTaskState() noexcept {
-    // A local's destructor may create another.
-    while (m_locals) delete std::exchange(m_locals, nullptr);
+    destroyLocals();
     m_state.fetch_and(~kCancelled, std::memory_order_acq_rel);
 }
 
@@ -85,7 +102,8 @@ Result<> SleepUntil(Deadline deadline) noexcept {
     Parker& parker = Parker::Current();
     parker.prepare("sleep");
     const Result<> result = parker.park(deadline);
-    const bool slept = result == WaitError::timed_out && !(parker.scopeDeadline() < deadline);
+    const Deadline scope = std::min(parker.scopeDeadline(), Parker::OfTask().scopeDeadline());
+    const bool slept = result == WaitError::timed_out && !(scope < deadline);
     return slept ? Result<>() : result;
 }
 

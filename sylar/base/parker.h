@@ -78,7 +78,7 @@ public:
     /// Starts a wait. The owner must call `park` next, and must not wait for anything in between.
     /// `what` is a string literal that names the wait in fiber dumps.
     Waker prepare(const char* what, Interruptible interruptible = Interruptible::yes) noexcept {
-        m_waitsFor = what;
+        m_waitsFor.store(what, std::memory_order_relaxed);
         const uint64_t start =
             kEpochStep + kWaiting + (interruptible == Interruptible::yes ? kInterruptible : 0);
         return {this, (m_state.fetch_add(start, std::memory_order_acq_rel) + start) & ~kCancelled};
@@ -90,7 +90,14 @@ public:
 
     /// Fails the current wait, if it is interruptible, and all later ones. Any thread may call it.
     void cancel() noexcept;
-    bool cancelled() const noexcept { return m_state.load(std::memory_order_acquire) & kCancelled; }
+    bool cancelled() const noexcept { return Cancels(m_state.load(std::memory_order_acquire)); }
+
+    /// Holds a cancellation back, or lets it act again, and returns the earlier setting. Only the
+    /// owner may call it, between waits.
+    bool setShielded(bool shielded) noexcept;
+
+    /// Fails as an interruptible wait until `deadline` would at this moment. For the owner only.
+    Result<> checkInterrupted(Deadline deadline = Deadline::Never()) const noexcept;
 
     /// The bound on every interruptible wait. Only the owner may use these.
     Deadline scopeDeadline() const noexcept { return m_scopeDeadline; }
@@ -99,11 +106,18 @@ public:
     /// The slot for fiber-local storage. It is deleted by the owner, when its task or thread ends.
     TaskAttachment*& locals() noexcept { return m_locals; }
 
+    /// Deletes the locals now, for an owner that is about to announce its end.
+    void destroyLocals() noexcept {
+        // A local's destructor may create another.
+        while (m_locals) delete std::exchange(m_locals, nullptr);
+    }
+
     uint64_t fiberId() const noexcept { return m_fiberId; }
 
     /// What the owner waits for, or null while it is not waiting.
     const char* waitsFor() const noexcept {
-        return m_state.load(std::memory_order_acquire) & kWaiting ? m_waitsFor : nullptr;
+        const bool waiting = m_state.load(std::memory_order_acquire) & kWaiting;
+        return waiting ? m_waitsFor.load(std::memory_order_relaxed) : nullptr;
     }
 
     /// Lets a claimed owner run. Any thread may call it.
@@ -129,6 +143,10 @@ protected:
         m_scopeDeadline = Deadline::Never();
     }
 
+    bool waitsInterruptibly() const noexcept {
+        return m_state.load(std::memory_order_relaxed) & kInterruptible;
+    }
+
     uint64_t m_fiberId = 0;
     bool m_canPark = false;
 
@@ -138,16 +156,21 @@ private:
     static constexpr uint64_t kWaiting = 1;
     static constexpr uint64_t kInterruptible = 2;
     static constexpr uint64_t kCancelled = 4;  // Sticky: it outlives the wait.
-    static constexpr uint64_t kEpochStep = 8;
+    static constexpr uint64_t kShielded = 8;   // Never changes during a wait.
+    static constexpr uint64_t kEpochStep = 16;
+
+    static constexpr bool Cancels(uint64_t state) noexcept {
+        return (state & (kCancelled | kShielded)) == kCancelled;
+    }
 
     static Parker& OfThread() noexcept;
-    bool fail(WaitError error, uint64_t required) noexcept;
+    bool fail(WaitError error, uint64_t required, uint64_t forbidden = 0) noexcept;
     void clearTaskState() noexcept;
 
     Result<> m_outcome;  // Written by whoever claims the wait.
     std::atomic<uint64_t> m_state{0};
     Deadline m_scopeDeadline = Deadline::Never();
-    const char* m_waitsFor = nullptr;
+    std::atomic<const char*> m_waitsFor{nullptr};
     TaskAttachment* m_locals = nullptr;
 };
 
@@ -167,7 +190,7 @@ inline void Waker::resume() const noexcept { m_parker->resume(); }
 inline Result<> Parker::park(Deadline deadline) noexcept {
     const uint64_t state = m_state.load(std::memory_order_relaxed);
     if (state & kInterruptible) deadline = std::min(deadline, m_scopeDeadline);
-    const bool interrupted = (state & kInterruptible) && (state & kCancelled);
+    const bool interrupted = (state & kInterruptible) && Cancels(state);
     if (SYLAR_UNLIKELY(interrupted || deadline.isImmediate())) {
         const WaitError error = interrupted ? WaitError::cancelled : WaitError::timed_out;
         if (fail(error, kWaiting)) {

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "sylar/sync/channel.h"
+#include "sylar/sync/select.h"
