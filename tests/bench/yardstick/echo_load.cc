@@ -1,0 +1,118 @@
+// A closed-loop echo load on loopback that checks every byte that comes back. It runs on io_uring
+// so that it stays cheaper than the server, which then never waits for it.
+#include <liburing.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <ctime>
+#include <vector>
+
+#include "tests/bench/yardstick/loopback.h"
+
+namespace {
+
+constexpr double kWarmUpSeconds = 0.2;
+
+struct Connection {
+    int fd = -1;
+    std::vector<char> sent;
+    std::vector<char> received;
+    double started = 0;
+};
+
+double Seconds(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+class Load {
+public:
+    Load(int port, size_t connections, size_t bytes) : m_connections(connections) {
+        if (io_uring_queue_init(32768, &m_ring,
+                                IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN) != 0) {
+            errx(EXIT_FAILURE, "io_uring is not available");
+        }
+        for (Connection& connection : m_connections) {
+            connection.fd = yardstick::Connect(port);
+            connection.received.resize(bytes);
+            connection.sent.resize(bytes);
+            std::ranges::generate(connection.sent, std::rand);
+        }
+        for (Connection& connection : m_connections) request(connection, Seconds(CLOCK_MONOTONIC));
+    }
+
+    /// Keeps every connection busy, adding each request's latency. Returns the time that it took.
+    double run(double seconds, std::vector<float>& latencies) {
+        const double begin = Seconds(CLOCK_MONOTONIC);
+        double now = begin;
+        while (now < begin + seconds) {
+            __kernel_timespec patience{5, 0};
+            io_uring_cqe* cqe = nullptr;
+            io_uring_submit_and_wait_timeout(&m_ring, &cqe, 1, &patience, nullptr);
+            now = Seconds(CLOCK_MONOTONIC);
+            unsigned head = 0;
+            unsigned seen = 0;
+            io_uring_for_each_cqe(&m_ring, head, cqe) {
+                ++seen;
+                Connection& connection = Answered(*cqe);
+                latencies.push_back(now - connection.started);
+                request(connection, now);
+            }
+            io_uring_cq_advance(&m_ring, seen);
+        }
+        return now - begin;
+    }
+
+private:
+    static Connection& Answered(const io_uring_cqe& cqe) {
+        auto* connection = static_cast<Connection*>(io_uring_cqe_get_data(&cqe));
+        if (!connection || cqe.res != std::ssize(connection->sent) ||
+            connection->received != connection->sent) {
+            errx(EXIT_FAILURE, "wrong or missing reply");
+        }
+        return *connection;
+    }
+
+    void request(Connection& connection, double now) {
+        ++connection.sent[0];
+        connection.started = now;
+        const size_t size = connection.sent.size();
+        io_uring_sqe* sqe = io_uring_get_sqe(&m_ring);
+        io_uring_prep_send(sqe, connection.fd, connection.sent.data(), size, MSG_WAITALL);
+        sqe->flags |= IOSQE_CQE_SKIP_SUCCESS;
+        io_uring_sqe_set_data(sqe, nullptr);
+        sqe = io_uring_get_sqe(&m_ring);
+        io_uring_prep_recv(sqe, connection.fd, connection.received.data(), size, MSG_WAITALL);
+        sqe->ioprio |= IORING_RECVSEND_POLL_FIRST;
+        io_uring_sqe_set_data(sqe, &connection);
+    }
+
+    io_uring m_ring{};
+    std::vector<Connection> m_connections;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    if (argc != 6) errx(EXIT_FAILURE, "usage: echo_load PORT SERVER_PID CONNECTIONS BYTES SECONDS");
+    clockid_t serverClock{};
+    if (clock_getcpuclockid(std::atoi(argv[2]), &serverClock) != 0) {
+        errx(EXIT_FAILURE, "no such server process");
+    }
+    Load load(std::atoi(argv[1]), std::atoi(argv[3]), std::atoi(argv[4]));
+    std::vector<float> latencies;
+    latencies.reserve(1 << 23);
+    load.run(kWarmUpSeconds, latencies);
+    latencies.clear();
+
+    const double cpuBefore = Seconds(serverClock);
+    const double elapsed = load.run(std::atof(argv[5]), latencies);
+    const double cpu = Seconds(serverClock) - cpuBefore;
+    if (latencies.empty()) errx(EXIT_FAILURE, "no replies");
+
+    const auto p99 = latencies.begin() + std::ssize(latencies) * 99 / 100;
+    std::ranges::nth_element(latencies, p99);
+    std::printf("requests_per_s %.0f cpu_ns_per_request %.0f p99_us %.0f\n",
+                latencies.size() / elapsed, cpu * 1e9 / latencies.size(), *p99 * 1e6);
+}

@@ -1,0 +1,41 @@
+// The least that an epoll echo server can do: one recv and one send a request, and no fibers.
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "tests/bench/yardstick/loopback.h"
+
+namespace {
+
+void Watch(int poller, int fd, unsigned events) {
+    epoll_event event{events, {.fd = fd}};
+    epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event);
+}
+
+void Echo(int fd) {
+    static char buffer[4096];
+    ssize_t size = 0;
+    do {
+        size = recv(fd, buffer, sizeof buffer, MSG_DONTWAIT);
+        if (size > 0) send(fd, buffer, size, MSG_NOSIGNAL);
+    } while (size == sizeof buffer);
+    if (size == 0) close(fd);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    if (argc != 2) errx(EXIT_FAILURE, "usage: floor_epoll PORT");
+    const int listener = yardstick::Listen(std::atoi(argv[1]));
+    const int poller = epoll_create1(0);
+    Watch(poller, listener, EPOLLIN);
+    for (epoll_event ready[1024];;) {
+        const int count = epoll_wait(poller, ready, 1024, -1);
+        for (int i = 0; i < count; ++i) {
+            if (ready[i].data.fd == listener) {
+                Watch(poller, accept(listener, nullptr, nullptr), EPOLLIN | EPOLLET);
+            } else {
+                Echo(ready[i].data.fd);
+            }
+        }
+    }
+}
