@@ -1,0 +1,40 @@
+// Several tasks on one descriptor.
+#include "tests/conformance/harness.h"
+
+namespace sylar::conformance {
+
+CASE(shared_listener_with_four_acceptors) {
+    Endpoint server = Listener(AF_INET);
+    Task clients = After(30, [&] { Parallel(4, [&](int) { CHECK(Get(server.dial()) == "hi"); }); });
+    Parallel(4, [&](int) { CHECK(Put(accept(server.fd, nullptr, nullptr), "hi")); });
+}
+
+CASE(shared_socket_with_two_readers) {
+    Pair p = TcpPair();
+    Task writer = PutAfter(30, p.b, "xy");
+    char got[2] = {};
+    Parallel(2, [&](int i) {
+        char c;
+        CHECK(read(p.a, &c, 1) == 1);
+        got[i] = c;
+    });
+    CHECK(got[0] + got[1] == 'x' + 'y');
+}
+
+CASE(shared_socket_with_reader_and_writer) {
+    Pair p = TcpPair();
+    std::string data = Pattern(10 * kMiB);
+    Task reader([&] { CHECK(Get(p.a) == "received"); });
+    Task peer = After(50, [&] {
+        CHECK(Drain(p.b) == data);
+        CHECK(Put(p.b, "received"));
+    });
+    for (size_t sent = 0; sent < data.size();) {
+        ssize_t n = write(p.a, &data[sent], data.size() - sent);
+        CHECK(n > 0);
+        sent += n;
+    }
+    CHECK(shutdown(p.a, SHUT_WR) == 0);
+}
+
+}  // namespace sylar::conformance
