@@ -1,0 +1,3 @@
+#pragma once
+
+#include "sylar/fiber/fiber.h"

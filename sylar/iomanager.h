@@ -1,0 +1,4 @@
+#pragma once
+
+#include "sylar/io/calls.h"
+#include "sylar/io/iomanager.h"
