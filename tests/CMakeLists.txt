@@ -62,3 +62,9 @@ add_subdirectory(conformance)
 add_subdirectory(integration EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+
+# These belong to projects of their own. Listed here, they are known to clang-tidy and editors.
+sylar_glob(sources GLOB package/*.cc ../samples/*/*.cc)
+add_library(outside_projects OBJECT EXCLUDE_FROM_ALL ${sources})
+set_target_properties(outside_projects PROPERTIES UNITY_BUILD OFF)
+target_link_libraries(outside_projects PRIVATE sylar::module)

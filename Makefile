@@ -1,0 +1,33 @@
+# Short names for CMake commands. Each first installs the packages that it lacks.
+#
+#   make         build the library, the samples and the tests
+#   make run     start a server on loopback, configured from conf/
+#   make test    run the tests
+#   make bench   print our figures beside the references; BENCH="log echo" picks some
+#   make clean   remove every build
+
+CMAKE_FLAGS ?=
+
+.PHONY: all run test bench configure clean
+.NOTPARALLEL:
+
+all: configure
+	cmake --build build
+
+run: configure
+	cmake --build build --target echo_server
+	build/bin/echo_server
+
+test: all
+	ctest --preset default --parallel $$(getconf _NPROCESSORS_ONLN)
+
+bench: configure
+	cmake --build build --target benchmarks
+	tests/bench/run $(BENCH)
+
+configure:
+	@bin/install-deps test $(filter bench,$(MAKECMDGOALS))
+	@cmake --preset default $(CMAKE_FLAGS) >/dev/null
+
+clean:
+	rm -rf build build-*/

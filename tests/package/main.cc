@@ -1,0 +1,3 @@
+#include "package.h"
+
+int main() { return RunFibers(); }
