@@ -1,6 +1,8 @@
 # The conventions are listed in docs/building.md.
 find_package(Catch2 REQUIRED)
 find_program(SYLAR_PYTHON python3 HINTS /usr/bin)
+# clang-tidy looks for its settings beside the unity files.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 # Tests spend their time in the library and the kernel: optimising them only slows the build.
 add_library(unoptimized INTERFACE)
