@@ -65,7 +65,7 @@ if(hook_sources AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
     set_target_properties(sylar PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
     target_link_libraries(sylar PUBLIC sylar_core)
     target_link_options(sylar INTERFACE
-        "LINKER:${sylar_keep},$<TARGET_FILE:sylar>,--pop-state"
+        "LINKER:${sylar_keep},$<TARGET_FILE:sylar::sylar>,--pop-state"
         LINKER:--export-dynamic-symbol=sylar_hooks_linked)
 else()
     add_library(sylar INTERFACE)
@@ -76,7 +76,7 @@ endif()
 add_library(sylar_host INTERFACE)
 target_link_libraries(sylar_host INTERFACE sylar)
 target_link_options(sylar_host INTERFACE
-    "LINKER:${sylar_keep},$<TARGET_FILE:sylar_core>,--pop-state" LINKER:--export-dynamic)
+    "LINKER:${sylar_keep},$<TARGET_FILE:sylar::core>,--pop-state" LINKER:--export-dynamic)
 
 add_library(sylar::sylar ALIAS sylar)
 foreach(name core module host)
