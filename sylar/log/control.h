@@ -1,0 +1,29 @@
+// Calls that act on every stdout, stderr and file appender. Any fiber or thread may make them.
+#pragma once
+
+#include <cstdint>
+
+#include "sylar/base/deadline.h"
+
+namespace sylar {
+
+/// Parks until every line logged so far has been handed to the kernel. False if `deadline` came
+/// first. `exit`, `fork`, FATAL lines and failed assertions flush by themselves; `_exit` does not.
+bool FlushLogs(Deadline deadline = Deadline::Never()) noexcept;
+
+/// Opens every log file anew, as after a rotation. Lines logged later go to the new files.
+void ReopenLogFiles();
+
+/// How many lines all appenders have lost, to full buffers or to failed writes.
+uint64_t DroppedLogLines() noexcept;
+
+/// Switches every `StdoutLogAppender`, present or future, off or on.
+void SetStdoutLogging(bool enabled);
+
+namespace detail {
+
+/// Has the logs flushed at exit, fork and crash. Returns whether the exit is under way already.
+bool WatchProcessForLogs();
+
+}  // namespace detail
+}  // namespace sylar

@@ -1,0 +1,21 @@
+// Internal. Keeps text that came from outside from passing for a line or a field of its own.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sylar/log/scratch.h"
+
+namespace sylar::detail {
+
+/// Appends `text` with a tab after each line break inside it, and with control characters other
+/// than tabs and line breaks spelt as `\x1b`.
+void AppendLogText(LogText& out, std::string_view text);
+
+/// Appends `text` as the inside of a JSON string. Bytes that are not UTF-8 become U+FFFD.
+void AppendJsonText(LogText& out, std::string_view text);
+
+/// `text` in double quotes, which both JSON and YAML read back.
+std::string QuoteText(std::string_view text);
+
+}  // namespace sylar::detail
