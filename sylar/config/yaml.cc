@@ -1,0 +1,169 @@
+#include "sylar/config/yaml.h"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/yaml.h>
+
+#include <sstream>
+#include <utility>
+
+#include "sylar/config/codec.h"
+#include "sylar/config/tree_builder.h"
+
+namespace sylar {
+namespace {
+
+using detail::ConfigTreeBuilder;
+using NodeKind = ConfigNode::Kind;
+
+constexpr const char* kHiddenSecret = "<secret>";
+
+int LineOf(const YAML::Mark& mark) { return mark.is_null() ? 0 : mark.line + 1; }
+
+class YamlEvents final : public YAML::EventHandler {
+public:
+    explicit YamlEvents(ConfigTreeBuilder& tree) : m_tree(tree) {}
+
+    void OnDocumentStart(const YAML::Mark& mark) override {
+        // At a stray comma the parser yields empty documents for ever.
+        if (std::exchange(m_documentStart, mark.pos) == mark.pos) {
+            m_tree.fail(LineOf(mark), "syntax error: unexpected character");
+        }
+    }
+    void OnDocumentEnd() override {}
+    void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        m_tree.addLeaf({}, LineOf(mark), anchor);
+    }
+    void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        m_tree.addAlias(LineOf(mark), anchor);
+    }
+    void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  const std::string& text) override {
+        refuseLocalTag(mark, tag);
+        m_tree.addLeaf(ConfigNode::Scalar(text), LineOf(mark), anchor);
+    }
+    void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                         YAML::EmitterStyle::value) override {
+        refuseLocalTag(mark, tag);
+        m_tree.open(NodeKind::list, LineOf(mark), anchor);
+    }
+    void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                    YAML::EmitterStyle::value) override {
+        refuseLocalTag(mark, tag);
+        m_tree.open(NodeKind::map, LineOf(mark), anchor);
+    }
+    void OnSequenceEnd() override { m_tree.close(); }
+    void OnMapEnd() override { m_tree.close(); }
+
+private:
+    // Otherwise `!include other.yml` would read as a name, and a password `!abc` as nothing.
+    void refuseLocalTag(const YAML::Mark& mark, const std::string& tag) const {
+        if (tag.size() > 1 && tag[0] == '!') {
+            m_tree.fail(LineOf(mark), "tags are not supported; quote a value that starts with !");
+        }
+    }
+
+    ConfigTreeBuilder& m_tree;
+    int m_documentStart = -1;
+};
+
+void Replay(const YAML::Node& node, ConfigTreeBuilder& tree) {
+    const int line = node.IsDefined() ? LineOf(node.Mark()) : 0;
+    if (!node.IsDefined() || node.IsNull()) return tree.addLeaf({}, line, 0);
+    if (node.IsScalar()) return tree.addLeaf(ConfigNode::Scalar(node.Scalar()), line, 0);
+    tree.open(node.IsMap() ? NodeKind::map : NodeKind::list, line, 0);
+    for (const auto& child : node) {
+        if (node.IsMap()) Replay(child.first, tree);
+        Replay(node.IsMap() ? child.second : child, tree);
+    }
+    tree.close();
+}
+
+void EmitNode(YAML::Emitter& out, const ConfigNode& node, bool hideSecrets) {
+    const bool isMap = node.kind == NodeKind::map;
+    if (hideSecrets && node.secret) {
+        out << kHiddenSecret;
+    } else if (node.kind == NodeKind::null) {
+        out << YAML::Null;
+    } else if (node.kind == NodeKind::scalar) {
+        out << node.text;
+    } else {
+        if (node.children().empty()) out << YAML::Flow;
+        out << (isMap ? YAML::BeginMap : YAML::BeginSeq);
+        for (const ConfigNode& child : node.children()) {
+            if (isMap) out << child.key;
+            EmitNode(out, child, hideSecrets);
+        }
+        out << (isMap ? YAML::EndMap : YAML::EndSeq);
+    }
+}
+
+}  // namespace
+
+std::vector<ConfigNode> detail::ParseYaml(std::string_view text, const std::string& file) {
+    ConfigTreeBuilder tree(file);
+    if (text.size() > kLargestYamlText) {
+        tree.fail(0, fmt::format("larger than {} MiB", kLargestYamlText >> 20));
+    }
+    std::istringstream input{std::string(text)};
+    try {
+        YAML::Parser parser(input);
+        YamlEvents events(tree);
+        while (parser.HandleNextDocument(events)) {
+        }
+    } catch (const YAML::Exception& error) {
+        tree.fail(LineOf(error.mark), "syntax error: " + error.msg);
+    }
+    return tree.takeDocuments();
+}
+
+ConfigNode detail::ConvertYaml(const YAML::Node& root) {
+    ConfigTreeBuilder tree("yaml");
+    Replay(root, tree);
+    return tree.takeDocuments().front();
+}
+
+ConfigNode detail::ParseCastText(const std::string& text) {
+    try {
+        ConfigNode node = ConfigNode::Parse(text);
+        if (node.sharedChildren) return node;
+    } catch (const ConfigError&) {
+        // Text that is not YAML is a scalar like any other.
+    }
+    return ConfigNode::Scalar(text);
+}
+
+ConfigNode ConfigNode::Scalar(std::string text) {
+    ConfigNode node;
+    node.kind = Kind::scalar;
+    node.text = std::move(text);
+    return node;
+}
+
+ConfigNode ConfigNode::Parent(Kind kind, std::vector<ConfigNode> children) {
+    ConfigNode node;
+    node.kind = kind;
+    node.sharedChildren = std::make_shared<const std::vector<ConfigNode>>(std::move(children));
+    return node;
+}
+
+ConfigNode ConfigNode::Parse(std::string_view yaml) {
+    const std::vector<ConfigNode> documents = detail::ParseYaml(yaml, "");
+    if (documents.size() > 1) throw ConfigError("expected one YAML document, but found several");
+    return documents.empty() ? ConfigNode() : documents.front();
+}
+
+std::string ConfigNode::toString(bool hideSecrets) const {
+    if (hideSecrets && secret) return kHiddenSecret;
+    if (!sharedChildren) return text;
+    YAML::Emitter out;
+    EmitNode(out, *this, hideSecrets);
+    return out.c_str();
+}
+
+std::string ConfigNode::where() const {
+    if (!file) return {};
+    return line > 0 ? fmt::format("{}:{}", *file, line) : *file;
+}
+
+}  // namespace sylar
