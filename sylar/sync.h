@@ -9,4 +9,6 @@
 #include "sylar/sync/fiber_semaphore.h"
 #include "sylar/sync/fiber_shared_mutex.h"
 #include "sylar/sync/select.h"
+#include "sylar/sync/spawn.h"
+#include "sylar/sync/task_group.h"
 #include "sylar/sync/wait_group.h"

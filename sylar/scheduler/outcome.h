@@ -34,11 +34,11 @@ public:
     }
 
     void setException(std::exception_ptr exception) noexcept { m_exception = std::move(exception); }
-    const std::exception_ptr& exception() const noexcept { return m_exception; }
+    std::exception_ptr takeException() noexcept { return std::exchange(m_exception, nullptr); }
 
     /// Moves the value out, or throws the exception.
     T take() {
-        if (m_exception) std::rethrow_exception(std::exchange(m_exception, nullptr));
+        if (m_exception) std::rethrow_exception(takeException());
         if constexpr (!std::is_void_v<T>) return std::move(*m_value);
     }
 

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "sylar/io/worker_manager.h"
+#include "sylar/sync/worker_group.h"
