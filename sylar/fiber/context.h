@@ -16,6 +16,8 @@ namespace sylar::detail {
 
 using Registers = boost::context::detail::fcontext_t;
 
+extern "C" boost::context::detail::transfer_t sylar_balanced_jump(Registers to, void* data);
+
 /// The last step of a switch. It is separate, and inline, because the jump leaves the processor's
 /// return predictions one call out of step: each function around it would return slowly.
 struct Jump {
@@ -24,6 +26,15 @@ struct Jump {
 
     [[gnu::always_inline]] void perform() const noexcept {
         if (to) Land(boost::context::detail::jump_fcontext(to, from));
+    }
+
+    /// For a jump under several calls, which keeps the predictions in step where it can.
+    [[gnu::always_inline]] void performNested() const noexcept {
+#if defined(__x86_64__) && defined(__ELF__)
+        if (to) Land(sylar_balanced_jump(to, from));
+#else
+        perform();
+#endif
     }
 
     /// The first thing that runs after a jump: it stores the registers of the side that left.

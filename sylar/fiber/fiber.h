@@ -127,10 +127,25 @@ private:
         setState(EXEC);
     }
 
-    [[nodiscard, gnu::always_inline]] detail::Jump switchTo(Fiber& next) noexcept {
+    void announceSwitch() noexcept {
         if (SYLAR_UNLIKELY(detail::t_beforeSwitch)) {
             std::exchange(detail::t_beforeSwitch, nullptr)(*this);
         }
+    }
+
+    template <class Body>
+    static State RunAndCatch(Body body) noexcept {
+        try {
+            body();
+            return TERM;
+        } catch (...) {
+            detail::LogEscapedException();
+            return EXCEPT;
+        }
+    }
+
+    [[nodiscard, gnu::always_inline]] detail::Jump switchTo(Fiber& next) noexcept {
+        announceSwitch();
         next.enter();
         return m_context.switchTo(next.m_context);
     }
@@ -148,7 +163,7 @@ private:
     std::atomic<detail::Worker*> m_worker{nullptr};
     Parker* m_identity = this;   // Null if this stands for a thread.
     Fiber* m_resumer = nullptr;  // Who called swapIn.
-    uint32_t m_tasksAhead = 0;   // See RunQueue.
+    uint32_t m_tasksAhead = 0;   // See TaskQueue.
     std::atomic<State> m_status{INIT};
     uint8_t m_budget = kBudget;
     bool m_held = false;  // In YieldToHold, as opposed to a wait.

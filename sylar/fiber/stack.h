@@ -26,6 +26,9 @@ struct Stack {
 /// The value of `fiber.stack_size`, in whole pages.
 size_t DefaultStackSize() noexcept;
 
+/// Throws `std::invalid_argument` if no stack can be that large.
+void CheckStackSize(size_t size);
+
 /// A stack of at least `size` bytes; 0 asks for the default. Any thread may call it. Throws
 /// `std::system_error`, naming the limit that was reached.
 Stack AllocateStack(size_t size);

@@ -38,6 +38,10 @@ int Adopt(int fd) noexcept;
 /// Closes `fd`. Those who wait on it fail with EBADF, and its events' callbacks run. Never parks.
 int Close(int fd) noexcept;
 
+/// The first half of `Close`, for a descriptor that other threads may still be about to use:
+/// present and later waits on it fail with EBADF, but it stays open until `Close`. Never parks.
+void Revoke(int fd) noexcept;
+
 using UniqueFd = BasicUniqueFd<Close>;
 
 ssize_t Read(int fd, void* buffer, size_t size, const Limit& limit = {}) noexcept;

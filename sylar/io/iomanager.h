@@ -43,7 +43,8 @@ public:
     bool cancelAll(int fd);
 
     /// Parks the caller until `fd` is ready for `event`, has failed or has hung up. Fails with
-    /// `timed_out`, `cancelled`, or `closed` if the descriptor is or becomes closed.
+    /// `timed_out`, `cancelled`, or `closed` if the descriptor is or becomes closed. Throws
+    /// `std::system_error` if the poller refuses the descriptor.
     Result<> waitEvent(int fd, Event event, Deadline deadline = Deadline::Never());
 
     /// The back end in use, such as "epoll".

@@ -123,6 +123,9 @@ protected:
     void setEventSource(size_t worker, std::unique_ptr<detail::EventSource> source);
     detail::Worker& worker(size_t index) const noexcept { return *m_workers[index]; }
 
+    /// The available workers in turn, for work that comes from another thread.
+    detail::Worker& workerForOutsider() noexcept;
+
     /// Whether a subclass has work in store that `stop` must wait for.
     virtual bool hasFutureWork() const noexcept { return false; }
 
@@ -130,15 +133,19 @@ protected:
     void reviewStop() noexcept;
 
 private:
+    friend class Fiber;
     friend class detail::Worker;
     class Visit;
 
     void submit(detail::Task::Owner task, int thread);
     void submit(detail::Task::Owner task, TaskOptions&& options);
     detail::Worker& workerWithId(int thread) const;
-    detail::Worker& workerForOutsider() noexcept;
     void wakeThief(const detail::Worker& except) noexcept;
-    bool hasQueuedWork() const noexcept;
+    void startThreads();
+    void joinThreads();
+    void finish() noexcept;
+    bool hasWork() const noexcept;
+    bool hasSharedTasks() const noexcept;
     bool markDrained(detail::Worker& worker) noexcept;
     void unmarkDrained(detail::Worker& worker) noexcept;
 

@@ -63,7 +63,7 @@ public:
     static void KeepSpares(bool keep) noexcept;
 
     std::unique_ptr<TaskOptions> options;
-    uint32_t sharedAhead = 0;  // See RunQueue.
+    uint32_t sharedAhead = 0;  // See TaskQueue.
 
 private:
     static constexpr size_t kInlineSize = 56;

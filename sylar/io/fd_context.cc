@@ -1,0 +1,209 @@
+#include "sylar/io/fd_context.h"
+
+#include <sched.h>
+
+#include "sylar/base/errno_guard.h"
+#include "sylar/io/reactor.h"
+#include "sylar/scheduler/worker.h"
+
+namespace sylar::detail {
+namespace {
+
+constexpr short kAlwaysReported = POLLERR | POLLHUP | POLLNVAL;
+constexpr short kStopsReadsShort = kAlwaysReported | kPeerClosed | POLLPRI;
+constexpr short kAnyEvent = -1;
+
+}  // namespace
+
+/// Waiters that have been unlinked. Declared before the lock, it sets them going after it.
+class FdContext::Released {
+public:
+    ~Released() {
+        while (FdWaiter* waiter = callbacks.popFront()) {
+            std::unique_ptr<FdCallback> event(static_cast<FdCallback*>(waiter));
+            Worker& worker = event->reactor->worker();
+            // The task takes the callback's hold on the scheduler along.
+            worker.submitPinned(Task::Make([event = std::move(event)] { event->callback(); }));
+        }
+    }
+
+    WakeList fibers;
+    List<FdWaiter> callbacks;
+};
+
+FdContext::Closing::Closing(int fd) noexcept : m_context(Find(fd)) {
+    if (!m_context) return;
+    {
+        Released released;
+        const Spinlock::Lock lock(m_context->m_lock);
+        ++m_context->m_closers;
+        m_context->reset(fd, released);
+    }
+    while (m_context->m_pins.load() != 0) sched_yield();
+}
+
+FdContext::Closing::~Closing() {
+    if (!m_context) return;
+    const Spinlock::Lock lock(m_context->m_lock);
+    --m_context->m_closers;
+}
+
+void FdContext::reset(int fd, Released& released) noexcept {
+    ++m_generation;
+    sendAway(fd, kAnyEvent, EBADF, released);
+    m_kind.store(FdKind::unknown, std::memory_order_relaxed);
+    m_shortReadsMislead.store(false, std::memory_order_relaxed);
+    m_drainedOn.store(0, std::memory_order_relaxed);
+    m_adopted = m_revoked = m_modeKnown = false;
+    m_home = m_exclusiveIn = 0;
+}
+
+void FdContext::adopt(int fd, FdKind kind) noexcept {
+    Released released;
+    const Spinlock::Lock lock(m_lock);
+    reset(fd, released);
+    m_adopted = true;
+    m_kind.store(kind, std::memory_order_relaxed);
+    m_exclusiveIn = SharingEpoch();
+}
+
+void FdContext::revoke(int fd) noexcept {
+    Released released;
+    const Spinlock::Lock lock(m_lock);
+    m_revoked = true;
+    sendAway(fd, kAnyEvent, EBADF, released);
+}
+
+void FdContext::distrustShortReads() noexcept {
+    m_shortReadsMislead.store(true, std::memory_order_relaxed);
+    m_drainedOn.store(0, std::memory_order_relaxed);
+}
+
+bool FdContext::cancel(int fd, short events) noexcept {
+    Released released;
+    const Spinlock::Lock lock(m_lock);
+    return sendAway(fd, events, ECANCELED, released);
+}
+
+bool FdContext::sendAway(int fd, short events, int error, Released& released) noexcept {
+    bool any = false;
+    for (FdWaiter *waiter = m_waiters.front(), *next; waiter; waiter = next) {
+        next = List<FdWaiter>::Next(*waiter);
+        if (events != kAnyEvent && !(waiter->events & events)) continue;
+        any = true;
+        waiter->error = error;
+        if (waiter->isCallback && !waiter->reactor->isEdgeTriggered()) {
+            armLater(fd, *waiter->reactor);
+        }
+        release(*waiter, released);
+    }
+    return any;
+}
+
+void FdContext::release(FdWaiter& waiter, Released& released) noexcept {
+    m_waiters.remove(waiter);
+    if (waiter.isCallback) {
+        released.callbacks.pushBack(waiter);
+    } else if (waiter.waker.claim()) {
+        released.fibers.add(waiter.waker);
+    }
+}
+
+bool FdContext::dropCallbacks(int fd, short events, const Scheduler& owner) noexcept {
+    List<FdWaiter> dropped;
+    Spinlock::Lock lock(m_lock);
+    for (FdWaiter *waiter = m_waiters.front(), *next; waiter; waiter = next) {
+        next = List<FdWaiter>::Next(*waiter);
+        if (!waiter->isCallback || !(waiter->events & events)) continue;
+        if (&waiter->reactor->manager() != &owner) continue;
+        m_waiters.remove(*waiter);
+        dropped.pushBack(*waiter);
+        if (!waiter->reactor->isEdgeTriggered()) armLater(fd, *waiter->reactor);
+    }
+    lock.unlock();
+    const bool any = !dropped.empty();
+    while (FdWaiter* waiter = dropped.popFront()) delete static_cast<FdCallback*>(waiter);
+    return any;
+}
+
+int FdContext::enlist(PollToken token, FdWaiter& waiter, bool recheck) noexcept {
+    Reactor& reactor = *waiter.reactor;
+    const Spinlock::Lock lock(m_lock);
+    if (m_generation.load(std::memory_order_relaxed) != token.generation || m_revoked) return EBADF;
+    m_waiters.pushBack(waiter);
+    m_lastWaiter.store(&waiter, std::memory_order_relaxed);
+    if (SYLAR_LIKELY(m_home == reactor.id() && !(waiter.events & ~m_armed) && !recheck)) return 0;
+    const int error = arm(token.fd, reactor);
+    if (error) m_waiters.remove(waiter);
+    return error;
+}
+
+void FdContext::enlistFromAfar(int fd, std::unique_ptr<FdCallback> callback) noexcept {
+    const Spinlock::Lock lock(m_lock);
+    armLater(fd, *callback->reactor);
+    m_waiters.pushBack(*callback.release());
+}
+
+void FdContext::leave(int fd, FdWaiter& waiter) noexcept {
+    const Spinlock::Lock lock(m_lock);
+    if (waiter.linked()) m_waiters.remove(waiter);
+    if (!waiter.reactor->isEdgeTriggered() && !waiter.fired) arm(fd, *waiter.reactor);
+}
+
+// Tells the poller what the reactor's waiters want now.
+int FdContext::arm(int fd, Reactor& reactor) noexcept {
+    const ErrnoGuard keepErrno;
+    short wanted = 0;
+    for (const FdWaiter& waiter : m_waiters) {
+        if (waiter.reactor == &reactor) wanted |= waiter.events | POLLERR;
+    }
+    const bool atHome = m_home == reactor.id();
+    if (wanted == 0) {
+        if (!atHome) reactor.poller().disarm(fd);
+        return 0;
+    }
+    const PollToken token{fd, m_generation.load(std::memory_order_relaxed)};
+    if (!reactor.isEdgeTriggered()) return reactor.poller().arm(token, wanted, false);
+
+    wanted |= kPeerClosed | POLLPRI | (atHome ? m_armed : 0);
+    const int error = reactor.poller().arm(token, wanted, atHome);
+    m_home = !error && mayCache() ? reactor.id() : 0;
+    m_armed = wanted;
+    return error;
+}
+
+void FdContext::armLater(int fd, Reactor& reactor) noexcept {
+    reactor.worker().submitPinned(Task::Make([this, fd, &reactor] {
+        Spinlock::Lock lock(m_lock);
+        const PollToken token{fd, generation()};
+        if (arm(fd, reactor) == 0) return;
+        lock.unlock();
+        // Whatever the poller has against it, the callback's own call will find out.
+        deliver(reactor, {token, POLLERR});
+    }));
+}
+
+void FdContext::deliver(Reactor& reactor, const PollEvent& event) noexcept {
+    Released released;
+    const Spinlock::Lock lock(m_lock);
+    const int fd = event.token.fd;
+    if (SYLAR_UNLIKELY(m_generation.load(std::memory_order_relaxed) != event.token.generation)) {
+        if (!reactor.isEdgeTriggered()) arm(fd, reactor);
+        return;
+    }
+    if (SYLAR_UNLIKELY(event.events & kStopsReadsShort)) distrustShortReads();
+    if (event.events & POLLIN) m_drainedOn.store(0, std::memory_order_relaxed);
+
+    bool awaited = false;
+    for (FdWaiter *waiter = m_waiters.front(), *next; waiter; waiter = next) {
+        next = List<FdWaiter>::Next(*waiter);
+        if (waiter->reactor != &reactor) continue;
+        awaited = true;
+        if (!(event.events & (waiter->events | kAlwaysReported))) continue;
+        waiter->fired = event.events;
+        release(*waiter, released);
+    }
+    if (!reactor.isEdgeTriggered() || (!awaited && m_home != reactor.id())) arm(fd, reactor);
+}
+
+}  // namespace sylar::detail

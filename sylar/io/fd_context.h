@@ -1,0 +1,220 @@
+// Internal. What the process knows about one descriptor number, and who waits on it.
+//
+// Entries never move or die, and all-zero bytes are a fresh one. The generation rises each time the
+// number is closed or adopted, which voids calls and poller events that belong to its last use.
+//
+// A waiter is served by its own worker's poller, so nothing is lost between a failed attempt and
+// the park: that poller is not read in between. With an edge-triggered poller the descriptor stays
+// registered with the worker that waited last, its home; another worker's registration removes
+// itself when it next fires for nobody.
+//
+// An entry caches only what it would hear about changing. The kind and the registration need
+// every close to be seen: the descriptor was adopted, or the hooks are in place. The blocking mode
+// belongs to the open file, so it also needs there to be no duplicate and no other process.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "sylar/base/wait_queue.h"
+#include "sylar/io/poller/poller.h"
+#include "sylar/scheduler/scheduler.h"
+
+namespace sylar::detail {
+
+class Reactor;
+
+/// Set by the hooks: every close, duplication and change of mode is reported to this table.
+extern std::atomic<bool> g_descriptorsAreTracked;
+
+enum class FdKind : uint8_t {
+    unknown,
+    tcp,
+    stream_socket,
+    message_socket,
+    pipe,
+    file,  // Always ready; also a number that is not open.
+    other,
+};
+
+constexpr bool IsStreamSocket(FdKind kind) noexcept {
+    return kind == FdKind::tcp || kind == FdKind::stream_socket;
+}
+constexpr bool IsSocket(FdKind kind) noexcept {
+    return IsStreamSocket(kind) || kind == FdKind::message_socket;
+}
+
+/// How a call that would block behaves. A timeout of zero is none.
+struct FdMode {
+    bool nonblocking = false;
+    Clock::duration timeout{};
+};
+
+/// A parked fiber's interest in a descriptor, on its stack. Guarded by the entry's lock.
+struct FdWaiter : ListNode<> {
+    Reactor* reactor = nullptr;
+    Waker waker;
+    short events = 0;
+    short fired = 0;
+    bool isCallback = false;
+    int error = 0;  // EBADF or ECANCELED, if it was sent away.
+};
+
+/// An interest that holds no stack. The entry owns it while it is linked.
+struct FdCallback : FdWaiter {
+    std::function<void()> callback;
+    std::optional<Scheduler::KeepAlive> keepAlive;
+};
+
+/// Any thread may call these, and none parks. Those that take a Reactor need its thread.
+class alignas(64) FdContext {
+public:
+    /// The entry for a number. All negative numbers share one.
+    static FdContext& Of(int fd) noexcept {
+        const unsigned index = fd < 0 ? kNegativeIndex : fd;
+        FdContext* block = s_blocks[index >> kBlockBits].load(std::memory_order_acquire);
+        if (SYLAR_UNLIKELY(!block)) block = MapBlock(index >> kBlockBits);
+        return block[index % (1U << kBlockBits)];
+    }
+
+    /// The entry for a number, or null if it has certainly never been used.
+    static FdContext* Find(int fd) noexcept {
+        return fd >= 0 && s_blocks[fd >> kBlockBits].load() ? &Of(fd) : nullptr;
+    }
+
+    /// Stops trusting the cached modes of all descriptors that exist now: a child has them too.
+    static void ShareAll() noexcept;
+
+    /// Surrounds the system call that closes a number. It sends the waiters away, and lets calls
+    /// that are past their check finish first. Nothing is cached until its end, since for a moment
+    /// there is no telling which file the number means.
+    class Closing {
+    public:
+        explicit Closing(int fd) noexcept;
+        Closing(const Closing&) = delete;
+        Closing& operator=(const Closing&) = delete;
+        ~Closing();
+
+    private:
+        FdContext* m_context;
+    };
+
+    /// Keeps a close from completing during one system call that does not block.
+    class Pin {
+    public:
+        explicit Pin(FdContext& context) noexcept : m_context(context) { ++context.m_pins; }
+        Pin(const Pin&) = delete;
+        Pin& operator=(const Pin&) = delete;
+        ~Pin() { m_context.m_pins.fetch_sub(1, std::memory_order_release); }
+
+    private:
+        FdContext& m_context;
+    };
+
+    uint32_t generation() const noexcept { return m_generation.load(); }
+
+    /// Starts a new use of the number, for an open file that nothing else refers to.
+    void adopt(int fd, FdKind kind) noexcept;
+
+    /// The open file has gained another descriptor, through which its mode could change.
+    void share() noexcept;
+
+    /// The program has changed the blocking mode or a timeout.
+    void forgetMode() noexcept;
+
+    void revoke(int fd) noexcept;
+
+    FdKind kind(int fd) noexcept {
+        const FdKind known = m_kind.load(std::memory_order_relaxed);
+        return SYLAR_LIKELY(known != FdKind::unknown) ? known : classify(fd);
+    }
+
+    /// `direction` is POLLIN or POLLOUT.
+    FdMode mode(int fd, short direction) noexcept;
+
+    /// Notes that a read on a TCP socket came back short, so there is nothing more until the next
+    /// event, unless an end of stream, an error or an urgent mark has stopped it.
+    void noteShortRead(uint32_t reactor) noexcept {
+        if (m_kind.load(std::memory_order_relaxed) == FdKind::tcp &&
+            !m_shortReadsMislead.load(std::memory_order_relaxed)) {
+            m_drainedOn.store(reactor, std::memory_order_relaxed);
+        }
+    }
+    bool isDrainedOn(uint32_t reactor) const noexcept {
+        return m_drainedOn.load(std::memory_order_relaxed) == reactor;
+    }
+
+    /// For a socket whose reads may stop short of what is there, as under kernel TLS.
+    void distrustShortReads() noexcept;
+
+    /// Links a waiter and arms its reactor, which must be this thread's. The caller knows that the
+    /// descriptor was not ready, or asks for a `recheck`. Returns 0 or an errno.
+    int enlist(PollToken token, FdWaiter& waiter, bool recheck = false) noexcept;
+
+    /// Links a callback for a reactor on another thread, which is asked to arm itself.
+    void enlistFromAfar(int fd, std::unique_ptr<FdCallback> callback) noexcept;
+
+    /// Unlinks a waiter after its park, unless an event has.
+    void leave(int fd, FdWaiter& waiter) noexcept;
+
+    void deliver(Reactor& reactor, const PollEvent& event) noexcept;
+
+    /// Fails the waits for `events` with ECANCELED and runs their callbacks.
+    bool cancel(int fd, short events) noexcept;
+
+    /// Drops the callbacks that `owner` has for `events`, without running them.
+    bool dropCallbacks(int fd, short events, const Scheduler& owner) noexcept;
+
+    /// Held from finding a blocking listener ready until `accept` has returned.
+    Spinlock& acceptTurn() noexcept { return m_acceptTurn; }
+
+    void prefetchWaiter() const noexcept {
+        __builtin_prefetch(m_lastWaiter.load(std::memory_order_relaxed));
+    }
+
+private:
+    class Released;
+
+    static constexpr unsigned kBlockBits = 14;
+    static constexpr unsigned kNegativeIndex = 1U << 31;
+    static constexpr size_t kBlocks = (kNegativeIndex >> kBlockBits) + 1;
+
+    static FdContext* MapBlock(unsigned block) noexcept;
+    static uint32_t SharingEpoch() noexcept;
+
+    bool mayCache() const noexcept {
+        return m_closers == 0 &&
+               (m_adopted || g_descriptorsAreTracked.load(std::memory_order_relaxed));
+    }
+    FdKind classify(int fd) noexcept;
+    void reset(int fd, Released& released) noexcept;
+    void release(FdWaiter& waiter, Released& released) noexcept;
+    bool sendAway(int fd, short events, int error, Released& released) noexcept;
+    int arm(int fd, Reactor& reactor) noexcept;
+    void armLater(int fd, Reactor& reactor) noexcept;
+
+    static std::atomic<FdContext*> s_blocks[kBlocks];
+    static const int kForkHandlers;
+
+    // Written under m_lock, except for m_pins and m_drainedOn. The atomics are also read without.
+    Spinlock m_lock;
+    Spinlock m_acceptTurn;
+    std::atomic<FdKind> m_kind;
+    std::atomic<bool> m_shortReadsMislead;
+    bool m_adopted : 1;
+    bool m_revoked : 1;
+    bool m_modeKnown : 1;
+    bool m_nonblocking : 1;
+    uint8_t m_closers;
+    short m_armed;  // The events that the home's poller watches.
+    std::atomic<uint32_t> m_generation;
+    std::atomic<uint32_t> m_pins;
+    uint32_t m_home;
+    std::atomic<uint32_t> m_drainedOn;
+    uint32_t m_exclusiveIn;  // The sharing epoch in which it was adopted, or 0.
+    List<FdWaiter> m_waiters;
+    std::atomic<const void*> m_lastWaiter;  // Only a hint for the cache.
+    Clock::duration m_timeouts[2];          // Receive and send.
+};
+
+}  // namespace sylar::detail

@@ -1,0 +1,121 @@
+// The table of FdContexts, and what an entry asks the kernel about its descriptor.
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "sylar/base/assertion.h"
+#include "sylar/base/errno_guard.h"
+#include "sylar/io/fd_context.h"
+
+namespace sylar::detail {
+
+static_assert(sizeof(FdContext) == 64);
+
+std::atomic<bool> g_descriptorsAreTracked{false};
+std::atomic<FdContext*> FdContext::s_blocks[kBlocks];
+
+namespace {
+
+std::atomic<uint32_t> g_sharingEpoch{1};
+
+template <class T>
+bool GetSocketOption(int fd, int option, T& value) noexcept {
+    socklen_t size = sizeof value;
+    return getsockopt(fd, SOL_SOCKET, option, &value, &size) == 0;
+}
+
+FdKind AskKind(int fd) noexcept {
+    if (int type = 0; GetSocketOption(fd, SO_TYPE, type)) {
+        if (type != SOCK_STREAM) return FdKind::message_socket;
+#ifdef SO_PROTOCOL
+        int protocol = 0;
+        if (GetSocketOption(fd, SO_PROTOCOL, protocol) && protocol == IPPROTO_TCP)
+            return FdKind::tcp;
+#endif
+        return FdKind::stream_socket;
+    }
+    struct stat status {};
+    if (fstat(fd, &status) != 0) return FdKind::unknown;
+    if (S_ISFIFO(status.st_mode)) return FdKind::pipe;
+    const bool stored =
+        S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode);
+    return stored ? FdKind::file : FdKind::other;
+}
+
+Clock::duration AskTimeout(int fd, int option) noexcept {
+    timeval timeout{};
+    GetSocketOption(fd, option, timeout);
+    constexpr time_t kLongest = std::chrono::seconds(std::chrono::years(200)).count();
+    return std::chrono::seconds(std::min(timeout.tv_sec, kLongest)) +
+           std::chrono::microseconds(timeout.tv_usec);
+}
+
+}  // namespace
+
+FdContext* FdContext::MapBlock(unsigned block) noexcept {
+    const ErrnoGuard keepErrno;
+    constexpr size_t kBytes = sizeof(FdContext) << kBlockBits;
+    void* fresh = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    SYLAR_ASSERT2(fresh != MAP_FAILED, "no memory for the descriptor table");
+    FdContext* present = nullptr;
+    if (s_blocks[block].compare_exchange_strong(present, static_cast<FdContext*>(fresh))) {
+        return static_cast<FdContext*>(fresh);
+    }
+    munmap(fresh, kBytes);
+    return present;
+}
+
+// A child's entries name fibers, pollers and lock holders that it does not have.
+const int FdContext::kForkHandlers = pthread_atfork(ShareAll, ShareAll, [] {
+    for (auto& block : s_blocks) {
+        if (block.load(std::memory_order_relaxed)) block = nullptr;
+    }
+});
+
+void FdContext::ShareAll() noexcept { ++g_sharingEpoch; }
+
+uint32_t FdContext::SharingEpoch() noexcept {
+    return g_descriptorsAreTracked.load(std::memory_order_relaxed) ? g_sharingEpoch.load() : 0;
+}
+
+FdKind FdContext::classify(int fd) noexcept {
+    const ErrnoGuard keepErrno;
+    const ThreadBlockingScope unhooked;
+    const uint32_t before = generation();
+    const FdKind kind = AskKind(fd);
+    if (kind == FdKind::unknown) return FdKind::file;
+    const Spinlock::Lock lock(m_lock);
+    if (mayCache() && generation() == before) m_kind.store(kind, std::memory_order_relaxed);
+    return kind;
+}
+
+FdMode FdContext::mode(int fd, short direction) noexcept {
+    const Spinlock::Lock lock(m_lock);
+    const int which = direction == POLLIN ? 0 : 1;
+    const bool exclusive = m_closers == 0 && m_exclusiveIn == g_sharingEpoch.load();
+    if (SYLAR_LIKELY(m_modeKnown && exclusive)) return {m_nonblocking, m_timeouts[which]};
+
+    const ErrnoGuard keepErrno;
+    m_nonblocking = fcntl(fd, F_GETFL) & O_NONBLOCK;  // So is a number that is not open.
+    for (const int each : {0, 1}) {
+        if (m_nonblocking || (each != which && !exclusive)) continue;
+        m_timeouts[each] = AskTimeout(fd, each == 0 ? SO_RCVTIMEO : SO_SNDTIMEO);
+    }
+    m_modeKnown = exclusive;
+    return {m_nonblocking, m_timeouts[which]};
+}
+
+void FdContext::share() noexcept {
+    const Spinlock::Lock lock(m_lock);
+    m_exclusiveIn = 0;
+}
+
+void FdContext::forgetMode() noexcept {
+    const Spinlock::Lock lock(m_lock);
+    m_modeKnown = false;
+}
+
+}  // namespace sylar::detail

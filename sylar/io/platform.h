@@ -1,0 +1,20 @@
+// Internal. The system calls whose form differs between systems. None of them blocks.
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/types.h>
+#include <sys/uio.h>
+
+#include <span>
+
+namespace sylar::detail {
+
+/// `readv` and `writev` that fail with EAGAIN whatever the descriptor's mode, or with EOPNOTSUPP
+/// where the kernel cannot do that for this descriptor.
+ssize_t ReadWithoutWaiting(int fd, std::span<const iovec> parts) noexcept;
+ssize_t WriteWithoutWaiting(int fd, std::span<const iovec> parts) noexcept;
+
+/// Linux's `sendfile`, for an `out` that has O_NONBLOCK or is always ready.
+ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept;
+
+}  // namespace sylar::detail

@@ -1,0 +1,19 @@
+#include <sys/sendfile.h>
+
+#include "sylar/io/platform.h"
+
+namespace sylar::detail {
+
+ssize_t ReadWithoutWaiting(int fd, std::span<const iovec> parts) noexcept {
+    return preadv2(fd, parts.data(), static_cast<int>(parts.size()), -1, RWF_NOWAIT);
+}
+
+ssize_t WriteWithoutWaiting(int fd, std::span<const iovec> parts) noexcept {
+    return pwritev2(fd, parts.data(), static_cast<int>(parts.size()), -1, RWF_NOWAIT);
+}
+
+ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept {
+    return sendfile(out, in, offset, size);
+}
+
+}  // namespace sylar::detail

@@ -1,0 +1,167 @@
+#include <fcntl.h>
+
+#include <climits>
+
+#include "sylar/io/fd_call.h"
+#include "sylar/io/iovec_cursor.h"
+#include "sylar/io/platform.h"
+
+namespace sylar::io {
+
+using detail::FdCall;
+using detail::FdKind;
+using Parts = std::span<const iovec>;
+
+namespace {
+
+/// Goes on with a write of which `sent` bytes have gone, until all have or a wait fails.
+template <class Attempt>
+ssize_t WriteRest(FdCall& call, Parts parts, size_t sent, Attempt attempt) noexcept {
+    detail::IovecCursor cursor(parts);
+    for (cursor.advance(sent); !cursor.atEnd();) {
+        // Another attempt after a reset would consume the error, which belongs to the next call.
+        const ssize_t more = call.run([&] { return call.wasReset() ? 0 : attempt(cursor.next()); });
+        if (more <= 0) break;
+        sent += more;
+        cursor.advance(more);
+    }
+    return call.partial(sent);
+}
+
+[[gnu::noinline]] ssize_t SendRest(FdCall& call, Parts parts, size_t sent, int flags) noexcept {
+    if (flags & MSG_DONTWAIT || !detail::IsStreamSocket(call.kind())) return call.partial(sent);
+    // The address and the ancillary data went with the first bytes.
+    return WriteRest(call, parts, sent, [&](Parts rest) {
+        msghdr message{};
+        message.msg_iov = const_cast<iovec*>(rest.data());
+        message.msg_iovlen = rest.size();
+        return sendmsg(call.fd(), &message, flags | MSG_DONTWAIT | MSG_NOSIGNAL);
+    });
+}
+
+[[gnu::always_inline]] inline ssize_t SendBuffer(FdCall& call, const void* data, size_t size,
+                                                 int flags) noexcept {
+    auto attempt = [&] { return send(call.fd(), data, size, flags | MSG_DONTWAIT); };
+    const ssize_t sent = flags & MSG_DONTWAIT ? call.once(attempt) : call.run(attempt);
+    if (SYLAR_LIKELY(sent < 0 || static_cast<size_t>(sent) == size)) return sent;
+    const iovec whole{const_cast<void*>(data), size};
+    return SendRest(call, {&whole, 1}, sent, flags);
+}
+
+ssize_t SendMessage(FdCall& call, const msghdr* message, int flags) noexcept {
+    auto attempt = [&] { return sendmsg(call.fd(), message, flags | MSG_DONTWAIT); };
+    ssize_t sent = call.once(attempt);
+    if (sent < 0 && errno == EAGAIN && !(flags & MSG_DONTWAIT)) {
+        // An unconnected Unix socket stays writable when it is the receiver's queue that is full.
+        const bool addressed = message->msg_name && call.kind() == FdKind::message_socket;
+        sent = addressed ? call.runWithPauses(attempt) : call.run(attempt, true);
+    }
+    if (sent < 0) return sent;
+    const Parts parts(message->msg_iov, message->msg_iovlen);
+    if (static_cast<size_t>(sent) == detail::TotalSize(parts)) return sent;
+    return SendRest(call, parts, sent, flags);
+}
+
+ssize_t WriteNonSocket(FdCall& call, Parts parts) noexcept {
+    const auto attempt = [&](Parts rest) -> ssize_t {
+        const ssize_t written = detail::WriteWithoutWaiting(call.fd(), rest);
+        if (written >= 0 || errno != EOPNOTSUPP) return written;
+        if (!call.isNonblocking()) {
+            if (!detail::PollOnce(call.fd(), POLLOUT)) {
+                errno = EAGAIN;
+                return -1;
+            }
+            // A pipe that polls writable has room for this much, and perhaps no more.
+            if (call.kind() == FdKind::pipe && detail::TotalSize(rest) > PIPE_BUF) {
+                const iovec first = detail::IovecCursor(rest).next()[0];
+                return write(call.fd(), first.iov_base, std::min<size_t>(first.iov_len, PIPE_BUF));
+            }
+        }
+        return writev(call.fd(), rest.data(), static_cast<int>(rest.size()));
+    };
+    const ssize_t written = call.run([&] { return attempt(parts); });
+    if (written < 0 || call.kind() != FdKind::pipe) return written;
+    return WriteRest(call, parts, written, attempt);
+}
+
+ssize_t CopyFile(FdCall& call, int in, off_t* offset, size_t size) noexcept {
+    constexpr size_t kChunk = size_t{128} << 10;
+    const std::unique_ptr<char[]> buffer(new char[std::min(size, kChunk)]);
+    const off_t start = offset ? *offset : lseek(in, 0, SEEK_CUR);
+    size_t total = 0;
+    ssize_t sent = 0;
+    for (ssize_t got = 0; total < size && sent == got; total += std::max<ssize_t>(sent, 0)) {
+        sent = got = pread(in, buffer.get(), std::min(size - total, kChunk), start + total);
+        if (got <= 0) break;
+        const iovec chunk{buffer.get(), static_cast<size_t>(got)};
+        sent = detail::IsSocket(call.kind()) ? SendBuffer(call, buffer.get(), got, 0)
+                                             : WriteNonSocket(call, {&chunk, 1});
+    }
+    if (sent < 0 && total == 0) return -1;
+    if (offset) {
+        *offset = start + total;
+    } else {
+        lseek(in, start + total, SEEK_SET);
+    }
+    return call.partial(total);
+}
+
+}  // namespace
+
+ssize_t Write(int fd, const void* data, size_t size, const Limit& limit) noexcept {
+    FdCall call(fd, POLLOUT, limit);
+    if (SYLAR_LIKELY(detail::IsSocket(call.kind()))) return SendBuffer(call, data, size, 0);
+    const iovec part{const_cast<void*>(data), size};
+    if (call.kind() != FdKind::file && size > 0) return WriteNonSocket(call, {&part, 1});
+    const ThreadBlockingScope unhooked;
+    return write(fd, data, size);
+}
+
+ssize_t WriteV(int fd, const iovec* parts, int count, const Limit& limit) noexcept {
+    FdCall call(fd, POLLOUT, limit);
+    const Parts all(parts, parts && count > 0 && count <= IOV_MAX ? count : 0);
+    if (call.kind() == FdKind::file || detail::TotalSize(all) == 0) {
+        const ThreadBlockingScope unhooked;
+        return writev(fd, parts, count);
+    }
+    if (!detail::IsSocket(call.kind())) return WriteNonSocket(call, all);
+    msghdr message{};
+    message.msg_iov = const_cast<iovec*>(parts);
+    message.msg_iovlen = count;
+    return SendMessage(call, &message, 0);
+}
+
+ssize_t Send(int fd, const void* data, size_t size, int flags, const Limit& limit) noexcept {
+    FdCall call(fd, POLLOUT, limit);
+    return SendBuffer(call, data, size, flags);
+}
+
+ssize_t SendMsg(int fd, const msghdr* message, int flags, const Limit& limit) noexcept {
+    FdCall call(fd, POLLOUT, limit);
+    return SendMessage(call, message, flags);
+}
+
+ssize_t SendFile(int out, int in, off_t* offset, size_t size, const Limit& limit) noexcept {
+    FdCall call(out, POLLOUT, limit);
+    if (call.kind() == FdKind::file) {
+        const ThreadBlockingScope unhooked;
+        return detail::SendFileOnce(out, in, offset, size);
+    }
+    if (!call.isNonblocking()) {
+        // Sending nothing has the kernel check the arguments.
+        auto check = [&] { return detail::SendFileOnce(out, in, offset, 0); };
+        if (call.kind() != FdKind::pipe && call.once(check) < 0) return -1;
+        return CopyFile(call, in, offset, size);
+    }
+    size_t total = 0;
+    do {
+        const ssize_t sent =
+            call.run([&] { return detail::SendFileOnce(out, in, offset, size - total); });
+        if (sent < 0 && total == 0) return -1;
+        if (sent <= 0) break;
+        total += sent;
+    } while (total < size);
+    return call.partial(total);
+}
+
+}  // namespace sylar::io
