@@ -6,13 +6,18 @@
 #include <thread>
 
 #include "sylar/base/wait_queue.h"
+#include "sylar/config/config.h"
+#include "sylar/scheduler/worker.h"
 
-namespace sylar::detail {
+namespace sylar {
+namespace detail {
 
 // Every thread is running a job, searching (certain to look at the queue before it sleeps) or
 // idle. While jobs outnumber searchers and the limit allows, another thread is made to search.
 class OffloadPool {
 public:
+    static constexpr uint32_t kDefaultLimit = 64;
+
     constexpr OffloadPool() noexcept = default;
 
     /// Queues `job` and parks. `owner` holds the job if the wait may be given up, or else is null.
@@ -37,10 +42,23 @@ public:
             ++m_queued;
             m_hasJobs.store(true, std::memory_order_relaxed);
         }
+        Worker::ExpectReply();
         const Result<> result = parker.park(deadline);
         if (!result && withdraw(*owner)) return result;
         errno = job.m_errno;
         return {};
+    }
+
+    void setLimit(size_t threads) noexcept {
+        WakeList woken;
+        const Spinlock::Lock lock(m_lock);
+        m_limit = threads;
+        staff(m_queued, woken);
+    }
+
+    OffloadLoad load() noexcept {
+        const Spinlock::Lock lock(m_lock);
+        return {m_running, m_queued};
     }
 
     /// The threads and the parked callers do not exist in a forked child.
@@ -158,13 +176,20 @@ private:
     size_t m_queued = 0;
     size_t m_running = 0;
     size_t m_searching = 0;
-    size_t m_limit = 64;
+    size_t m_limit = kDefaultLimit;
 };
 
 namespace {
 
 // It has no destructor, so its threads may go on while the process exits.
 constinit OffloadPool g_offloadPool;
+
+const uint64_t kOffloadLimitListener = [] {
+    const auto limit = Config::Lookup("offload.max_threads", OffloadPool::kDefaultLimit,
+                                      "how many offloaded calls may run at once", {.min = 1});
+    g_offloadPool.setLimit(limit->getValue());
+    return limit->addListener([](uint32_t, uint32_t now) { g_offloadPool.setLimit(now); });
+}();
 
 const int kOffloadForkHandler =
     pthread_atfork(nullptr, nullptr, [] { g_offloadPool.forgetAfterFork(); });
@@ -174,13 +199,15 @@ const int kOffloadForkHandler =
 void OffloadJob::runToEnd() { g_offloadPool.execute(*this, nullptr, Deadline::Never()); }
 
 Result<> OffloadJob::RunOrAbandon(std::unique_ptr<OffloadJob>& job, Deadline deadline) {
-    if (!Parker::OfTask().checkInterrupted(deadline)) {
-        // Nothing starts, but a wait that fails still gives other fibers their turn.
-        Parker& parker = Parker::Current();
-        parker.prepare("offload");
-        return parker.park(Deadline::Immediate());
+    if (const Result<> allowed = Parker::OfTask().checkInterrupted(deadline); !allowed) {
+        Fiber::SpendBudget();
+        return allowed;
     }
     return g_offloadPool.execute(*job, &job, deadline);
 }
 
-}  // namespace sylar::detail
+}  // namespace detail
+
+OffloadLoad GetOffloadLoad() noexcept { return detail::g_offloadPool.load(); }
+
+}  // namespace sylar

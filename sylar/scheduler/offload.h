@@ -81,4 +81,12 @@ detail::ValueOfCall<F> OffloadBorrowing(F&& callable) {
     return call.outcome.take();
 }
 
+struct OffloadLoad {
+    size_t running = 0;  ///< Jobs on a thread, including those whose callers gave up.
+    size_t queued = 0;   ///< Callers that wait for a thread.
+};
+
+/// How busy the pool is at this moment. Any thread may call it.
+OffloadLoad GetOffloadLoad() noexcept;
+
 }  // namespace sylar

@@ -71,6 +71,11 @@ public:
     /// Tickles the worker if it sleeps and nobody else has. Returns whether it did.
     bool wake() noexcept;
 
+    /// Has the caller's worker spin briefly before it sleeps: another thread is about to answer.
+    static void ExpectReply() noexcept {
+        if (t_worker) t_worker->m_expectsReply = true;
+    }
+
     /// Starts `fiber` or ends its hold, on `destination` if there is one. Runs as a task.
     static void Admit(Fiber::ptr fiber, Worker* destination);
 

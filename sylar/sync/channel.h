@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "sylar/base/wait_queue.h"
+#include "sylar/fiber/fiber.h"
 #include "sylar/sync/ring.h"
 
 namespace sylar {
@@ -51,13 +52,8 @@ public:
     /// Adds an item, parking while there is no room. Fails with `closed`, `timed_out` or
     /// `cancelled`, and has then not moved from `item`.
     Result<> push(T&& item, Deadline deadline = Deadline::Never()) {
-        detail::WakeList woken;
-        Spinlock::Lock lock(m_state.lock);
-        const Result<> result = pushLocked(item, woken);
-        if (result != WaitError::timed_out || deadline.isImmediate()) return result;
-        detail::ChannelWaiter waiter(std::addressof(item));
-        const Result<> waited = m_state.pushers.wait(waiter, lock, "channel push", deadline);
-        return waited ? waiter.result : waited;
+        return transfer(m_state.pushers, "channel push", std::addressof(item), deadline,
+                        [&](detail::WakeList& woken) { return pushLocked(item, woken); });
     }
     Result<> push(const T& item, Deadline deadline = Deadline::Never()) {
         return push(T(item), deadline);
@@ -145,13 +141,27 @@ private:
     }
 
     Result<> popInto(std::optional<T>& item, Deadline deadline) noexcept {
-        detail::WakeList woken;
-        Spinlock::Lock lock(m_state.lock);
-        const Result<> result = popLocked(item, woken);
-        if (result != WaitError::timed_out || deadline.isImmediate()) return result;
-        detail::ChannelWaiter waiter(&item);
-        const Result<> waited = m_state.poppers.wait(waiter, lock, "channel pop", deadline);
-        return waited ? waiter.result : waited;
+        return transfer(m_state.poppers, "channel pop", &item, deadline,
+                        [&](detail::WakeList& woken) { return popLocked(item, woken); });
+    }
+
+    template <class Attempt>
+    Result<> transfer(detail::WaitQueue& queue, const char* what, void* item, Deadline deadline,
+                      Attempt attempt) {
+        Result<> result;
+        {
+            detail::WakeList woken;
+            Spinlock::Lock lock(m_state.lock);
+            result = attempt(woken);
+            if (deadline.isImmediate()) return result;
+            if (result == WaitError::timed_out) {
+                detail::ChannelWaiter waiter(item);
+                const Result<> waited = queue.wait(waiter, lock, what, deadline);
+                return waited ? waiter.result : waited;
+            }
+        }
+        Fiber::SpendBudget();
+        return result;
     }
 
     mutable detail::ChannelState m_state;

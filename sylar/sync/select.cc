@@ -28,6 +28,7 @@ public:
     Result<size_t> run(Deadline deadline) {
         const Result<size_t> chosen = choose(deadline);
         if (chosen) m_cases[*chosen]->handle(m_cases[*chosen]->m_waiter.result);
+        if (!m_parked && !deadline.isImmediate()) Fiber::SpendBudget();
         return chosen;
     }
 
@@ -57,6 +58,7 @@ private:
             m_cases[index]->m_queue.enqueue(m_cases[index]->m_waiter, waker);
         }
         locks.unlock();
+        m_parked = true;
         Result<size_t> chosen = parker.park(deadline).error();
         for (const size_t index : m_enabled) {
             SelectCase& candidate = *m_cases[index];
@@ -73,6 +75,7 @@ private:
     static constexpr size_t kUsualCases = 8;
 
     std::span<SelectCase* const> m_cases;
+    bool m_parked = false;
     boost::container::small_vector<size_t, kUsualCases> m_enabled;  // Indices, in random order.
     boost::container::small_vector<Spinlock*, kUsualCases> m_locks;
 };

@@ -92,7 +92,8 @@ private:
 
 /// Runs `callable` on a fiber of `scheduler`. Any thread may call it, and it never parks. The task
 /// inherits nothing from the caller; for children that do, use a TaskGroup. A failure to start is
-/// reported by `join`, so `options.onStartFailure` is not used.
+/// reported by `join`, so `options.onStartFailure` is not used. Throws `std::invalid_argument`
+/// for options that `Scheduler::schedule` refuses.
 template <class F>
 JoinHandle<detail::ValueOfCall<F>> spawn(Scheduler& scheduler, F&& callable,
                                          TaskOptions options = {}) {

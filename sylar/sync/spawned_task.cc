@@ -24,7 +24,8 @@ void LogLostException(const std::exception_ptr& exception) noexcept {
     }
 }
 
-/// What the scheduler holds. It ends the task with an error if it is destroyed without being run.
+/// What the scheduler holds. It is destroyed without being run if there is no stack, or if
+/// `schedule` throws; the latter leaves no reason, for the spawner gets that exception.
 class SpawnedTask::Ticket {
 public:
     explicit Ticket(std::shared_ptr<SpawnedTask> task) noexcept : m_task(std::move(task)) {}
@@ -32,9 +33,7 @@ public:
 
     ~Ticket() {
         if (!m_task) return;
-        std::exception_ptr reason = std::exchange(m_task->m_startFailure, nullptr);
-        if (!reason) reason = std::make_exception_ptr(std::runtime_error("the task was never run"));
-        m_task->discard(std::move(reason));
+        m_task->discard(std::exchange(m_task->m_startFailure, nullptr));
         m_task->finish();
     }
 

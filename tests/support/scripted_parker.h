@@ -1,5 +1,6 @@
 // Forces the orders of a race without a second thread. While it exists, the calling thread waits
-// through this parker, and each wait runs a script in the place of everyone else.
+// through this parker, and each wait runs a script in the place of everyone else. It is no Fiber,
+// so outside the script the thread may only make calls that end up waiting.
 #pragma once
 
 #include <functional>
