@@ -98,7 +98,7 @@ struct AppenderSetting {
             fields.optional("overflow", buffering.overflow);
             fields.optional("buffer_size", buffering.size, {.min = 4096, .max = 1 << 30});
         } else if (UserAppenders().find(type)) {
-            fields.optional("args", args);
+            fields.optional("args", args, {.secret = true});
         } else {
             fields.reject("type", fmt::format("\"{}\" is not {}, {}, {} or a registered type", type,
                                               kStdoutAppender, kStderrAppender, kFileAppender));

@@ -51,8 +51,9 @@ std::span<const ConfigNode> ConfigReader::items() const {
 }
 
 std::span<const ConfigNode> ConfigReader::entries() const {
-    if (!isNull() && m_node.kind != ConfigNode::Kind::map) expected("a map of keys and values");
-    return m_node.children();
+    if (isNull() || m_node.kind == ConfigNode::Kind::map) return m_node.children();
+    const bool hasColon = m_node.text.find(':') != std::string::npos;
+    expected(hasColon ? "a map, with a plain space after each key's colon" : "a map");
 }
 
 const std::string& ConfigReader::text() const {
@@ -114,7 +115,7 @@ void ConfigReader::expected(std::string_view what) const {
         const bool cut = m_node.text.size() > kLongestShownText;
         found =
             m_secret
-                ? "something else"
+                ? "other text"
                 : detail::QuoteText(m_node.text.substr(0, kLongestShownText) + (cut ? "..." : ""));
     }
     fail(fmt::format("expected {}, but found {}", what, found));

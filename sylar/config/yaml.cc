@@ -67,6 +67,36 @@ private:
     int m_documentStart = -1;
 };
 
+// Covers two gaps of yaml-cpp. It takes a lone CR for text, and it lets the end of the input close
+// a quote unless the last line is unfinished, which a comment makes it.
+std::string PrepareForParser(std::string_view text) {
+    std::string prepared(text);
+    if (text.find('\0') != std::string_view::npos) return prepared;  // UTF-16, which it decodes.
+    for (size_t i = 0; i < prepared.size(); ++i) {
+        if (prepared[i] == '\r' && prepared[i + 1] != '\n') prepared[i] = '\n';
+    }
+    return prepared + (prepared.ends_with('\n') ? "#" : "\n#");
+}
+
+// The parser says what it met. This says what people have usually done to cause that.
+std::string ExplainSyntaxError(const YAML::Exception& error, const std::string& text) {
+    if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) return "a quote is not closed";
+    std::istringstream lines(text);
+    std::string previous;
+    std::string line;
+    for (int i = 0; i <= error.mark.line; ++i) {
+        previous.swap(line);
+        std::getline(lines, line);
+    }
+    if (line.find('\t') < line.find_first_not_of(" \t")) return "indent with spaces, not tabs";
+    if (line.starts_with("```")) return "remove the ``` lines around the YAML";
+    if ((previous + line).find(":\u00a0") != std::string::npos) {
+        return "a colon is followed by a no-break space; type a plain one";
+    }
+    if (error.msg != YAML::ErrorMsg::UNKNOWN_TOKEN) return error.msg;
+    return "put a value that starts with a sign such as % or @ in quotes";
+}
+
 void Replay(const YAML::Node& node, ConfigTreeBuilder& tree) {
     const int line = node.IsDefined() ? LineOf(node.Mark()) : 0;
     if (!node.IsDefined() || node.IsNull()) return tree.addLeaf({}, line, 0);
@@ -105,14 +135,15 @@ std::vector<ConfigNode> detail::ParseYaml(std::string_view text, const std::stri
     if (text.size() > kLargestYamlText) {
         tree.fail(0, fmt::format("larger than {} MiB", kLargestYamlText >> 20));
     }
-    std::istringstream input{std::string(text)};
+    const std::string prepared = PrepareForParser(text);
+    std::istringstream input(prepared);
     try {
         YAML::Parser parser(input);
         YamlEvents events(tree);
         while (parser.HandleNextDocument(events)) {
         }
     } catch (const YAML::Exception& error) {
-        tree.fail(LineOf(error.mark), "syntax error: " + error.msg);
+        tree.fail(LineOf(error.mark), "syntax error: " + ExplainSyntaxError(error, prepared));
     }
     return tree.takeDocuments();
 }

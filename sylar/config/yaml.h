@@ -15,7 +15,8 @@ class Node;
 
 namespace sylar::detail {
 
-inline constexpr size_t kLargestYamlText = size_t{4} << 20;
+// The scanner may hold a whole text as tokens, at some 200 bytes each, before its first event.
+inline constexpr size_t kLargestYamlText = size_t{1} << 20;
 
 /// The documents in `text`. These throw `ConfigError`.
 std::vector<ConfigNode> ParseYaml(std::string_view text, const std::string& file);

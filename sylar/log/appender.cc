@@ -41,7 +41,7 @@ BufferedLogAppender::BufferedLogAppender(const std::type_info& type, detail::Log
     m_sink.attach(buffering);
 }
 
-BufferedLogAppender::~BufferedLogAppender() { m_sink.detach(); }
+BufferedLogAppender::~BufferedLogAppender() { m_sink.detach(m_buffering); }
 
 void BufferedLogAppender::log(std::shared_ptr<Logger> logger, LogLevel::Level level,
                               LogEvent::ptr event) {

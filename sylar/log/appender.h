@@ -24,7 +24,8 @@ public:
 
     /// Takes a line that has passed the levels of the logger and of this appender. It runs on the
     /// fiber or thread that logged, under no lock: it may park, and may run on several threads at
-    /// once. An exception from it is reported on stderr and goes no further.
+    /// once. An exception from it is reported on stderr and goes no further, and lines that it logs
+    /// itself do not come back to it.
     virtual void log(std::shared_ptr<Logger> logger, LogLevel::Level level,
                      LogEvent::ptr event) = 0;
 

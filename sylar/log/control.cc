@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <exception>
 
 #include "sylar/base/assertion.h"
 #include "sylar/log/setup_lock.h"
@@ -18,6 +19,7 @@ using detail::LogSink;
 constexpr std::chrono::seconds kUrgentFlushLimit{2};
 
 std::atomic<bool> g_logsAreExiting{false};
+std::atomic<std::terminate_handler> g_earlierTerminate{nullptr};
 
 template <class Action>
 void ForEachSink(Action action) {
@@ -28,6 +30,12 @@ void FlushUrgently() noexcept {
     const Deadline deadline(kUrgentFlushLimit);
     ForEachSink([](LogSink& sink) { sink.wakeWriter(); });
     ForEachSink([&](LogSink& sink) { sink.flushWithoutLocks(deadline); });
+}
+
+void FlushAtTerminate() {
+    FlushUrgently();
+    if (const std::terminate_handler earlier = g_earlierTerminate) earlier();
+    std::abort();
 }
 
 void FlushAtExit() {
@@ -53,6 +61,7 @@ void ResumeLogsAfterFork() {
 bool detail::WatchProcessForLogs() {
     [[maybe_unused]] static const bool watching = [] {
         SetDyingFlush(FlushUrgently);
+        g_earlierTerminate = std::set_terminate(FlushAtTerminate);
         std::atexit(FlushAtExit);
         return pthread_atfork(PrepareLogsForFork, ResumeLogsAfterFork<&LogSink::resumeInParent>,
                               ResumeLogsAfterFork<&LogSink::resetInChild>) == 0;

@@ -8,7 +8,7 @@
 namespace sylar {
 
 /// Parks until every line logged so far has been handed to the kernel. False if `deadline` came
-/// first. `exit`, `fork`, FATAL lines and failed assertions flush by themselves; `_exit` does not.
+/// first. `exit`, `fork`, `std::terminate`, FATAL lines and failed assertions flush by themselves.
 bool FlushLogs(Deadline deadline = Deadline::Never()) noexcept;
 
 /// Opens every log file anew, as after a rotation. Lines logged later go to the new files.

@@ -1,7 +1,5 @@
 #include "sylar/log/layout.h"
 
-#include <charconv>
-#include <cstring>
 #include <stdexcept>
 
 #include "sylar/base/text.h"
@@ -45,12 +43,6 @@ std::string_view DateText(const std::string& format, time_t second) {
         if (date.format == &format && date.second == second) return {date.text, date.size};
     }
     return MakeDate(format, second);
-}
-
-void AppendDecimal(LogText& out, uint64_t number) {
-    constexpr size_t kLongest = 20;
-    char* start = Extend(out, kLongest);
-    out.resize(std::to_chars(start, start + kLongest, number).ptr - out.data());
 }
 
 void AppendFraction(LogText& out, long nanoseconds, size_t digits) {
@@ -133,11 +125,11 @@ void LogLayout::addField(char field, std::string_view dateFormat) {
 }
 
 void LogLayout::format(LogText& out, const LogRecord& record) const {
-    const auto appendName = [&](std::string_view name) {
+    const auto appendName = [&](std::string_view name) __attribute__((always_inline)) {
         m_json ? AppendJsonText(out, name) : Append(out, name);
     };
     for (const Item& item : m_items) {
-        for (const char c : item.literal) out.push_back(c);
+        Append(out, item.literal);
         switch (item.field) {
             case 0:
                 break;
@@ -157,16 +149,16 @@ void LogLayout::format(LogText& out, const LogRecord& record) const {
                 appendName(record.file);
                 break;
             case 'r':
-                AppendDecimal(out, record.elapsed());
+                AppendNumber(out, record.elapsed());
                 break;
             case 't':
-                AppendDecimal(out, record.threadId);
+                AppendNumber(out, record.threadId);
                 break;
             case 'F':
-                AppendDecimal(out, record.fiberId);
+                AppendNumber(out, record.fiberId);
                 break;
             case 'l':
-                AppendDecimal(out, record.line);
+                AppendNumber(out, record.line);
                 break;
             case 'd':
                 Append(out, DateText(item.dateFormat, record.time.tv_sec));

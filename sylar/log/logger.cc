@@ -1,8 +1,11 @@
 #include "sylar/log/logger.h"
 
+#include <set>
 #include <stdexcept>
+#include <tuple>
 
 #include "sylar/base/errno_guard.h"
+#include "sylar/base/singleton.h"
 #include "sylar/base/text.h"
 #include "sylar/log/appender.h"
 #include "sylar/log/escape.h"
@@ -25,8 +28,37 @@ std::string AsYamlItem(std::string_view map, std::string_view indent) {
     return item + '\n';
 }
 
+// Notes that the running fiber or thread is inside a user's appender. What that appender logs,
+// perhaps through a library, must not come back to it.
+class AppenderCall {
+public:
+    explicit AppenderCall(const LogAppender& appender) {
+        const Spinlock::Lock lock(g_logSetupLock);
+        const uint64_t fiber = GetFiberId();
+        std::tie(m_call, m_outermost) =
+            m_calls.emplace(&appender, fiber, fiber ? 0 : GetThreadId());
+    }
+    AppenderCall(const AppenderCall&) = delete;
+    AppenderCall& operator=(const AppenderCall&) = delete;
+    ~AppenderCall() {
+        const Spinlock::Lock lock(g_logSetupLock);
+        if (m_outermost) m_calls.erase(m_call);
+    }
+
+    bool isOutermost() const noexcept { return m_outermost; }
+
+private:
+    using Calls = std::set<std::tuple<const LogAppender*, uint64_t, pid_t>>;
+
+    Calls& m_calls = *Singleton<Calls>::GetInstance();  // Guarded by g_logSetupLock.
+    Calls::iterator m_call;
+    bool m_outermost = false;
+};
+
 [[gnu::noinline]] void CallUserAppender(LogAppender& appender, Logger& logger,
                                         const LogRecord& record, LogEvent::ptr& event) {
+    const AppenderCall call(appender);
+    if (!call.isOutermost()) return;
     try {
         if (!event) event = std::make_shared<LogEvent>(logger.weak_from_this().lock(), record);
         appender.log(event->getLogger(), record.level, event);

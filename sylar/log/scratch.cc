@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#include <charconv>
-
 #include "sylar/base/errno_guard.h"
 #include "sylar/base/identity.h"
 
@@ -39,14 +37,11 @@ LogScratch& ScratchOf(LogStream& stream) { return static_cast<LogScratch&>(strea
 
 template <class Number, class... Style>
 void AppendStreamed(LogScratch& scratch, Number number, Style... style) {
-    constexpr size_t kLongest = 24;
-    if (!scratch.isPlain()) {
+    if (SYLAR_LIKELY(scratch.isPlain())) {
+        AppendNumber(scratch.message, number, style...);
+    } else {
         static_cast<std::ostream&>(scratch) << number;
-        return;
     }
-    char* start = Extend(scratch.message, kLongest);
-    const char* end = std::to_chars(start, start + kLongest, number, style...).ptr;
-    scratch.message.resize(end - scratch.message.data());
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+#include <cstring>
 #include <memory>
 #include <streambuf>
 
@@ -53,8 +55,38 @@ inline char* Extend(LogText& text, size_t size) {
     return text.data() + start;
 }
 
-inline void Append(LogText& text, std::string_view more) {
-    more.copy(Extend(text, more.size()), more.size());
+/// Copies `Size` to `2 * Size` bytes as two pieces that may overlap.
+template <size_t Size>
+inline void CopyBothEnds(char* to, const char* from, size_t size) noexcept {
+    std::memcpy(to, from, Size);
+    std::memcpy(to + size - Size, from + size - Size, Size);
+}
+
+/// A line is some twenty short pieces, and calling memcpy for each would cost more than all else.
+[[gnu::always_inline]] inline void Append(LogText& text, std::string_view more) {
+    const size_t size = more.size();
+    char* to = Extend(text, size);
+    if (size > 32) {
+        std::memcpy(to, more.data(), size);
+    } else if (size >= 16) {
+        CopyBothEnds<16>(to, more.data(), size);
+    } else if (size >= 8) {
+        CopyBothEnds<8>(to, more.data(), size);
+    } else if (size >= 4) {
+        CopyBothEnds<4>(to, more.data(), size);
+    } else if (size >= 2) {
+        CopyBothEnds<2>(to, more.data(), size);
+    } else if (size == 1) {
+        *to = more[0];
+    }
+}
+
+/// Appends what `std::to_chars` writes for a 64-bit integer, or for a double with a few digits.
+template <class Number, class... Style>
+inline void AppendNumber(LogText& text, Number number, Style... style) {
+    constexpr size_t kLongest = 24;
+    char* start = Extend(text, kLongest);
+    text.resize(std::to_chars(start, start + kLongest, number, style...).ptr - text.data());
 }
 
 }  // namespace sylar::detail

@@ -15,6 +15,7 @@
 namespace sylar::detail {
 namespace {
 
+constexpr size_t kPrefetchAhead = 512;
 constexpr size_t kWriteBatch = 128 * 1024;
 constexpr std::chrono::seconds kPatienceWhenDropping{1};
 
@@ -42,19 +43,24 @@ LogSink& LogSink::Find(const std::string& name, int stream) {
 }
 
 void LogSink::attach(LogBuffering buffering) {
-    if (buffering.overflow == LogOverflow::wait) m_lossless = true;
     {
         const Spinlock::Lock lock(m_lock);
         ++m_appenders;
+        if (buffering.overflow == LogOverflow::wait) ++m_losslessAppenders;
+        m_lossless = m_losslessAppenders > 0;
         m_wantedCapacity = buffering.size;
     }
     reopen();
 }
 
-void LogSink::detach() noexcept {
+void LogSink::detach(LogBuffering buffering) noexcept {
     std::unique_ptr<LogOutput> unused;
     Spinlock::Lock lock(m_lock);
-    if (--m_appenders > 0) return;
+    if (buffering.overflow == LogOverflow::wait) --m_losslessAppenders;
+    if (--m_appenders > 0) {
+        m_lossless = m_losslessAppenders > 0;
+        return;
+    }
     if (!m_hasWriter) unused.reset(m_opened.exchange(nullptr));
     lock.unlock();
     wakeWriter();
@@ -88,6 +94,11 @@ bool LogSink::tryBuffer(std::string_view line) {
     if (SYLAR_LIKELY(line.size() < untilEnd)) {
         std::memcpy(&m_ring[m_offset], line.data(), line.size());
         m_offset += line.size();
+        // The writer's core read this memory last. Fetch it before the next lines need it.
+        if (m_capacity - m_offset > kPrefetchAhead + 64) {
+            __builtin_prefetch(&m_ring[m_offset + kPrefetchAhead], 1);
+            __builtin_prefetch(&m_ring[m_offset + kPrefetchAhead + 64], 1);
+        }
     } else {
         line.copy(&m_ring[m_offset], untilEnd);
         m_offset = line.copy(m_ring.get(), line.size() - untilEnd, untilEnd);

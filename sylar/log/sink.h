@@ -41,7 +41,7 @@ public:
 
     /// Counts the appenders that use it.
     void attach(LogBuffering buffering);
-    void detach() noexcept;
+    void detach(LogBuffering buffering) noexcept;
 
     /// Buffers `line`. With `LogOverflow::wait` it may park, and no cancellation ends that.
     void write(std::string_view line, LogOverflow overflow);
@@ -49,7 +49,7 @@ public:
     /// Parks until the lines buffered so far are written. False if `deadline` came first.
     bool flush(Deadline deadline) noexcept;
 
-    /// As `flush`, without a time limit unless every appender it has had chose dropping.
+    /// As `flush`, without a time limit unless all its appenders chose dropping.
     void flushPatiently() noexcept;
 
     /// Blocks the thread as `flush` would park it, but takes no lock: a signal handler may call it.
@@ -101,15 +101,16 @@ private:
     alignas(64) Spinlock m_lock;
     std::unique_ptr<char[]> m_ring;  // These three change only while the ring is empty.
     size_t m_capacity = 0;
-    uint64_t m_origin = 0;            // A position that falls on the ring's first byte.
-    size_t m_offset = 0;              // Where m_tail falls. Guarded by m_lock.
-    std::atomic<uint64_t> m_tail{0};  // Written under m_lock.
-    uint64_t m_wakeAt = 0;            // Guarded by m_lock.
-    size_t m_wantedCapacity = 0;      // Guarded by m_lock.
-    WaitQueue m_waiters;              // Guarded by m_lock.
-    WaitQueue m_flushers;             // Guarded by m_lock.
-    unsigned m_appenders = 0;         // Guarded by m_lock.
-    bool m_hasWriter = false;         // Guarded by m_lock.
+    uint64_t m_origin = 0;             // A position that falls on the ring's first byte.
+    size_t m_offset = 0;               // Where m_tail falls. Guarded by m_lock.
+    std::atomic<uint64_t> m_tail{0};   // Written under m_lock.
+    uint64_t m_wakeAt = 0;             // Guarded by m_lock.
+    size_t m_wantedCapacity = 0;       // Guarded by m_lock.
+    WaitQueue m_waiters;               // Guarded by m_lock.
+    WaitQueue m_flushers;              // Guarded by m_lock.
+    unsigned m_appenders = 0;          // Guarded by m_lock.
+    unsigned m_losslessAppenders = 0;  // Guarded by m_lock.
+    bool m_hasWriter = false;          // Guarded by m_lock.
     std::atomic<bool> m_muted{false};
     std::atomic<bool> m_exiting{false};
     std::atomic<bool> m_lossless{false};

@@ -104,7 +104,8 @@ void LogSink::serveWaiters() {
 }
 
 void LogSink::writeOut(LogBytes bytes) {
-    if (const auto now = Clock::now(); now >= m_nextCheck || !m_output || m_opened.load()) {
+    const auto now = Clock::now();
+    if (now >= m_nextCheck || m_opened.load() || !m_output || !m_output->isOpen()) {
         m_nextCheck = now + kOutputCheckInterval;
         refreshOutput();
         reportDropped();
