@@ -119,6 +119,7 @@ void LogLayout::addDate(std::string_view format) {
 }
 
 void LogLayout::addField(char field, std::string_view dateFormat) {
+    if (field == 'r' || (field >= '1' && field <= '9')) m_needsExactTime = true;
     m_items.back().field = field;
     m_items.back().dateFormat = dateFormat;
     m_items.emplace_back();

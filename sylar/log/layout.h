@@ -19,6 +19,9 @@ public:
 
     const std::string& pattern() const noexcept { return m_pattern; }
 
+    /// Whether it shows the time more finely than in seconds.
+    bool needsExactTime() const noexcept { return m_needsExactTime; }
+
     /// Appends the line for `record`.
     void format(LogText& out, const LogRecord& record) const;
 
@@ -37,6 +40,7 @@ private:
 
     std::string m_pattern;
     bool m_json;
+    bool m_needsExactTime = false;
     std::vector<Item> m_items{1};
     const LogLayout* m_next = nullptr;
 };

@@ -158,16 +158,26 @@ void Logger::dispatch(const detail::LogSite& site, detail::LogScratch& scratch) 
     if (!appenders) return;
     if (!loggerLayout) loggerLayout = &detail::LogLayout::Default();
 
-    LogRecord record{
-        site.level,      site.line,     site.file,    m_name, detail::View(scratch.message),
-        GetThreadName(), GetThreadId(), GetFiberId(), {}};
-    clock_gettime(CLOCK_REALTIME, &record.time);
+    LogRecord record{site.level,
+                     site.line,
+                     site.file,
+                     m_name,
+                     detail::View(scratch.message),
+                     GetThreadName(),
+                     GetThreadId(),
+                     GetFiberId(),
+                     {std::time(nullptr), 0}};
+    // The exact time costs a seventh of a line, and most patterns show whole seconds.
+    const auto makeTimeExact = [&record] {
+        if (record.time.tv_nsec == 0) clock_gettime(CLOCK_REALTIME, &record.time);
+    };
 
     const detail::LogLayout* formattedBy = nullptr;
     LogEvent::ptr event;
     for (const auto& appender : *appenders) {
         if (site.level < appender->getLevel()) continue;
         if (!appender->isBuiltIn()) {
+            makeTimeExact();
             CallUserAppender(*appender, *this, record, event);
             record = event ? event->getRecord() : record;  // It may have changed threads.
             continue;
@@ -175,6 +185,7 @@ void Logger::dispatch(const detail::LogSite& site, detail::LogScratch& scratch) 
         const detail::LogLayout* layout = appender->m_layout.load(std::memory_order_acquire);
         if (!layout) layout = loggerLayout;
         if (std::exchange(formattedBy, layout) != layout) {
+            if (layout->needsExactTime()) makeTimeExact();
             scratch.line.clear();
             layout->format(scratch.line, record);
         }

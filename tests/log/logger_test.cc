@@ -135,7 +135,7 @@ TEST_CASE("each pattern letter gives its field", "[log]") {
 
 TEST_CASE("a line tells when, where and by whom it was logged", "[log]") {
     FileLog log("%r %d{%s} %t %N %f:%l%n");
-    const uint64_t before = GetCurrentMS() / 1000;
+    const uint64_t before = std::time(nullptr);
     std::string expected;
     std::thread([&] {
         SetThreadName("teller");
@@ -148,7 +148,7 @@ TEST_CASE("a line tells when, where and by whom it was logged", "[log]") {
     std::string rest;
     std::getline(std::istringstream(log.text()) >> elapsed >> time, rest);
     CHECK(elapsed >= 5);
-    CHECK((time >= before && time <= GetCurrentUS() / 1'000'000));
+    CHECK((time >= before && time <= GetCurrentMS() / 1000));
     CHECK(rest == expected);
 }
 
@@ -213,7 +213,7 @@ TEST_CASE("level names are read in any letter case", "[log]") {
 
 TEST_CASE("a named logger follows root until it has settings of its own", "[log]") {
     FileLog log;
-    const Logger::ptr root = SYLAR_LOG_ROOT();
+    const Logger::ptr& root = SYLAR_LOG_ROOT();
     const Logger::ptr child = SYLAR_LOG_NAME("follower");
     const Logger::Appenders before = root->getAppenders();
     root->setAppenders({log.appender});
