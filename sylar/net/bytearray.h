@@ -101,6 +101,8 @@ public:
     uint64_t getReadBuffers(std::vector<iovec>& buffers, uint64_t size, uint64_t position) const;
     /// Appends to `buffers` room for `size` bytes at the cursor. Fill it, then call `setPosition`.
     uint64_t getWriteBuffers(std::vector<iovec>& buffers, uint64_t size);
+    /// The same room as a pointer.
+    char* prepareWrite(size_t size);
 
     /// Replaces a file's content with the bytes after the cursor. False, with errno, on failure.
     bool writeToFile(const std::string& path) const;
@@ -115,7 +117,7 @@ private:
     template <class T>
     T readVarint();
     template <class Length>
-    void writeString(std::string_view value);
+    void writeString(std::string_view value, void (ByteArray::*writeLength)(Length));
     template <class Length>
     std::string readString(Length (ByteArray::*readLength)());
     std::unique_ptr<char[]> reserve(size_t size);

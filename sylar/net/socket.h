@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "sylar/io/calls.h"
 #include "sylar/net/address.h"
 #include "sylar/net/timeout.h"
 
@@ -66,7 +67,7 @@ public:
     virtual ptr accept(Timeout timeout = {});
 
     /// Connects, within the setting `tcp.connect.timeout` unless `timeout` is given. After a
-    /// failure the socket has a fresh descriptor, with default options, and may try again.
+    /// failure the socket has a been opened anew, with default options, and may try again.
     virtual bool connect(const Address::ptr& address, Timeout timeout = {});
     bool connect(const Address::ptr& address, int64_t milliseconds) {
         return connect(address, std::chrono::milliseconds(milliseconds));
@@ -108,10 +109,12 @@ public:
     /// shutdown(2), beneath any TLS. It never parks, and waiting calls return.
     bool shutdown(int how = SHUT_RDWR);
 
-    /// Closes the socket, and fails the calls that wait on it. Closing again does nothing.
+    /// Closes the socket, and fails the calls that wait on it; the last of them releases the
+    /// descriptor. A plain thread's wait ends only on a connected socket. Closing again does
+    /// nothing.
     virtual bool close();
 
-    /// Fails the calls that are waiting now with ECANCELED. The socket stays usable.
+    /// Fails the calls that fibers are parked in now with ECANCELED. The socket stays usable.
     bool cancelAll();
 
     /// Whether `recv` has input that is no longer in the descriptor, as TLS may.
@@ -145,7 +148,7 @@ public:
     /// Replaces what the two calls above report, for a connection that came through a proxy.
     void setAddresses(Address::ptr local, Address::ptr remote) noexcept;
 
-    /// The descriptor, or -1 once closed.
+    /// The descriptor, or -1 once closed. It has O_NONBLOCK, unless it was adopted without.
     int getSocket() const noexcept { return isValid() ? m_fd : -1; }
     int getFamily() const noexcept { return m_family; }
     int getType() const noexcept { return m_type; }
@@ -160,9 +163,9 @@ public:
     std::string toString() const;
 
 protected:
-    /// What `accept` took from the queue: `fd` is -1 after a failure.
+    /// What `accept` took from the queue: there is no `fd` after a failure.
     struct Accepted {
-        int fd = -1;
+        io::UniqueFd fd;
         Address::ptr peer;
     };
 
@@ -170,6 +173,8 @@ protected:
     class Use;
 
     Accepted acceptDescriptor(Timeout timeout);
+    /// Puts a new, unconnected socket behind the descriptor's number. Keeps errno.
+    void reopen() noexcept;
     Deadline connectDeadline(Timeout timeout) const;
     Deadline recvDeadline(Timeout timeout) const { return timeout.deadlineOr(m_recvTimeout); }
     Deadline sendDeadline(Timeout timeout) const { return timeout.deadlineOr(m_sendTimeout); }
@@ -189,11 +194,14 @@ private:
     static constexpr uint32_t kUser = 2;
 
     Socket(int fd, int family, int type, int protocol) noexcept;
-    void open() noexcept;
+    int openDescriptor() const noexcept;
+    ssize_t receiveMessage(iovec* buffers, size_t count, Address* from, int flags, Timeout timeout);
+    ssize_t sendMessage(const iovec* buffers, size_t count, const Address* to, int flags,
+                        Timeout timeout);
     bool isTcp() const noexcept { return m_type == TCP && m_family != UNIX; }
     ssize_t received(ssize_t result, int flags, Timeout timeout) noexcept;
     ssize_t sent(ssize_t result, Timeout timeout) noexcept;
-    void noteFailure(Timeout timeout) noexcept;
+    ssize_t failed(ssize_t result, Timeout timeout) noexcept;
 
     mutable std::atomic<uint32_t> m_state{0};
     int m_fd = -1;

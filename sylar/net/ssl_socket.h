@@ -8,6 +8,10 @@
 
 namespace sylar {
 
+namespace detail {
+class TlsSession;
+}
+
 /// A stream socket that speaks TLS. Everything said of `Socket` holds, and one fiber may read
 /// while another writes.
 ///
@@ -23,7 +27,7 @@ public:
     static ptr CreateTCPSocket() { return std::make_shared<SSLSocket>(IPv4); }
     static ptr CreateTCPSocket6() { return std::make_shared<SSLSocket>(IPv6); }
 
-    /// Without a context, `connect` uses `TlsContext::DefaultClient`.
+    /// The context decides which end this is. Without one it is `TlsContext::DefaultClient`.
     explicit SSLSocket(int family, TlsContext::ptr context = nullptr);
     /// For `accept`, which alone can name the second argument.
     SSLSocket(const Socket& listener, Accepted accepted, TlsContext::ptr context);
@@ -80,9 +84,9 @@ public:
     std::string getPeerSubject() const;
 
 private:
-    class Session;
+    bool prepareTransfer(Timeout timeout);
 
-    std::unique_ptr<Session> m_session;
+    std::unique_ptr<detail::TlsSession> m_session;
 };
 
 }  // namespace sylar

@@ -33,7 +33,8 @@ public:
     }
 
     /// Transfers exactly `size` bytes, and returns `size`; or returns 0 or -1, after which an
-    /// unknown part has been transferred. More than INT_MAX fails with EMSGSIZE.
+    /// unknown part has been transferred. More than INT_MAX fails with EMSGSIZE, and more
+    /// than a ByteArray holds with EINVAL.
     int readFixSize(void* buffer, size_t size, Timeout timeout = {});
     int readFixSize(const ByteArray::ptr& bytes, size_t size, Timeout timeout = {});
     int writeFixSize(const void* data, size_t size, Timeout timeout = {});

@@ -61,10 +61,11 @@ public:
     /// The listeners, one for each `bind` or `adopt`. After a bind to port 0 they tell the port.
     std::vector<Socket::ptr> getSocks() const;
 
-    /// Sets the context of later handshakes; open connections keep theirs.
+    /// Sets the context of later handshakes; open connections keep theirs. Throws
+    /// `std::invalid_argument` unless it is a server's.
     void setTlsContext(TlsContext::ptr context);
     TlsContext::ptr getTlsContext() const;
-    /// Loads and sets a context with these files and default options. False changes nothing.
+    /// Replaces the certificate, and keeps the context's other options. False changes nothing.
     bool loadCertificates(const std::string& certFile, const std::string& keyFile);
 
     /// Why the last set-up call failed.

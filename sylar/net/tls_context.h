@@ -63,6 +63,9 @@ public:
 
     bool isServer() const noexcept { return m_server; }
 
+    /// What a server context was made from. `Server` with these reads the files again.
+    const TlsServerOptions& serverOptions() const noexcept { return m_serverOptions; }
+
     /// When our own certificate expires: the end of time if there is none.
     std::chrono::system_clock::time_point expiresAt() const;
 
@@ -74,6 +77,7 @@ private:
 
     ssl_ctx_st* m_native = nullptr;
     std::string m_alpn;  // In wire format.
+    TlsServerOptions m_serverOptions;
     bool m_server;
 };
 

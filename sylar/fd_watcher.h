@@ -1,0 +1,3 @@
+#pragma once
+
+#include "sylar/net/fd_watcher.h"

@@ -1,0 +1,141 @@
+// A Socket's reads and writes.
+#include <algorithm>
+#include <climits>
+#include <span>
+
+#include "sylar/base/compiler.h"
+#include "sylar/net/socket.h"
+#include "sylar/net/socket_use.h"
+
+namespace sylar {
+namespace {
+
+io::Limit LimitUnlessDontWait(int flags, Deadline deadline) {
+    return flags & MSG_DONTWAIT ? io::Limit() : io::Limit(deadline);
+}
+
+}  // namespace
+
+// For a call that moved nothing.
+ssize_t Socket::failed(ssize_t result, Timeout timeout) noexcept {
+    if (!isValid()) {
+        errno = EBADF;
+        return -1;
+    }
+    if (result < 0 && errno == ETIMEDOUT && !timeout.given() && m_counters) ++m_counters->timeouts;
+    return result;
+}
+
+ssize_t Socket::received(ssize_t result, int flags, Timeout timeout) noexcept {
+    if (SYLAR_UNLIKELY(result <= 0)) return failed(result, timeout);
+    if (m_counters && !(flags & MSG_PEEK)) {
+        m_counters->bytesReceived.fetch_add(result, std::memory_order_relaxed);
+    }
+    return result;
+}
+
+ssize_t Socket::sent(ssize_t result, Timeout timeout) noexcept {
+    if (SYLAR_UNLIKELY(result <= 0)) return failed(result, timeout);
+    if (m_counters) m_counters->bytesSent.fetch_add(result, std::memory_order_relaxed);
+    return result;
+}
+
+ssize_t Socket::recv(void* buffer, size_t size, int flags, Timeout timeout) {
+    const Use use(*this);
+    if (!use) return -1;
+    const io::Limit limit = LimitUnlessDontWait(flags, recvDeadline(timeout));
+    return received(io::Recv(m_fd, buffer, size, flags, limit), flags, timeout);
+}
+
+ssize_t Socket::send(const void* data, size_t size, int flags, Timeout timeout) {
+    const Use use(*this);
+    if (!use) return -1;
+    const io::Limit limit = LimitUnlessDontWait(flags, sendDeadline(timeout));
+    return sent(io::Send(m_fd, data, size, flags | MSG_NOSIGNAL, limit), timeout);
+}
+
+ssize_t Socket::receiveMessage(iovec* buffers, size_t count, Address* from, int flags,
+                               Timeout timeout) {
+    const Use use(*this);
+    if (!use) return -1;
+    if (from && from->getFamily() != m_family) {
+        errno = EAFNOSUPPORT;
+        return -1;
+    }
+    sockaddr_storage sender;
+    msghdr message{};
+    message.msg_name = from ? &sender : nullptr;
+    message.msg_namelen = from ? sizeof sender : 0;
+    message.msg_iov = buffers;
+    message.msg_iovlen = std::min<size_t>(count, IOV_MAX);
+    const io::Limit limit = LimitUnlessDontWait(flags, recvDeadline(timeout));
+    const ssize_t result = io::RecvMsg(m_fd, &message, flags, limit);
+    if (from && result >= 0)
+        from->assign(reinterpret_cast<sockaddr*>(&sender), message.msg_namelen);
+    return received(result, flags, timeout);
+}
+
+ssize_t Socket::sendMessage(const iovec* buffers, size_t count, const Address* to, int flags,
+                            Timeout timeout) {
+    const Use use(*this);
+    if (!use) return -1;
+    msghdr message{};
+    message.msg_name = to ? const_cast<sockaddr*>(to->getAddr()) : nullptr;
+    message.msg_namelen = to ? to->getAddrLen() : 0;
+    message.msg_iov = const_cast<iovec*>(buffers);
+    message.msg_iovlen = count;
+    const io::Limit limit = LimitUnlessDontWait(flags, sendDeadline(timeout));
+    return sent(io::SendMsg(m_fd, &message, flags | MSG_NOSIGNAL, limit), timeout);
+}
+
+ssize_t Socket::recv(iovec* buffers, size_t count, int flags, Timeout timeout) {
+    return receiveMessage(buffers, count, nullptr, flags, timeout);
+}
+
+ssize_t Socket::send(const iovec* buffers, size_t count, int flags, Timeout timeout) {
+    // The kernel takes IOV_MAX parts at a time.
+    ssize_t total = 0;
+    for (; count > IOV_MAX && m_type == TCP; buffers += IOV_MAX, count -= IOV_MAX) {
+        ssize_t size = 0;
+        for (const iovec& part : std::span(buffers, IOV_MAX)) size += part.iov_len;
+        const ssize_t result = sendMessage(buffers, IOV_MAX, nullptr, flags, timeout);
+        if (result < 0) return total > 0 ? total : result;
+        total += result;
+        if (result < size) return total;
+    }
+    const ssize_t result = sendMessage(buffers, count, nullptr, flags, timeout);
+    return result < 0 && total > 0 ? total : total + result;
+}
+
+bool Socket::sendAll(std::string_view data, Timeout timeout) {
+    do {
+        const ssize_t count = send(data.data(), data.size(), 0, timeout);
+        if (count < 0) return false;
+        data.remove_prefix(count);
+    } while (!data.empty());
+    return true;
+}
+
+ssize_t Socket::recvFrom(void* buffer, size_t size, const Address::ptr& from, int flags,
+                         Timeout timeout) {
+    iovec part{buffer, size};
+    return receiveMessage(&part, 1, from.get(), flags, timeout);
+}
+
+ssize_t Socket::recvFrom(iovec* buffers, size_t count, const Address::ptr& from, int flags,
+                         Timeout timeout) {
+    return receiveMessage(buffers, count, from.get(), flags, timeout);
+}
+
+ssize_t Socket::sendTo(const void* data, size_t size, const Address::ptr& to, int flags,
+                       Timeout timeout) {
+    const iovec part{const_cast<void*>(data), size};
+    return sendMessage(&part, 1, to.get(), flags, timeout);
+}
+
+ssize_t Socket::sendTo(const iovec* buffers, size_t count, const Address::ptr& to, int flags,
+                       Timeout timeout) {
+    return sendMessage(buffers, count, to.get(), flags, timeout);
+}
+
+}  // namespace sylar
