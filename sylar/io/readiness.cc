@@ -2,19 +2,16 @@
 #include <array>
 
 #include "sylar/io/fd_call.h"
+#include "sylar/io/user_memory.h"
 
 namespace sylar::io {
 
+using detail::FailWith;
 using detail::FdContext;
 using detail::FdWaiter;
 using detail::Reactor;
 
 namespace {
-
-int FailWith(int error) noexcept {
-    errno = error;
-    return -1;
-}
 
 int PollUnhooked(std::span<pollfd> entries, Deadline deadline) noexcept {
     const ThreadBlockingScope unhooked;

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "sylar/hook/control.h"
+#include "sylar/hook/originals.h"

@@ -1,0 +1,56 @@
+// Making, connecting and configuring sockets.
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include "sylar/hook/tracking.h"
+
+using namespace sylar;
+using namespace sylar::detail;
+
+namespace {
+
+FdKind KindOfSocket(int domain, int type, int protocol) noexcept {
+    if ((type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) != SOCK_STREAM) return FdKind::message_socket;
+    const bool internet = domain == AF_INET || domain == AF_INET6;
+    return internet && (protocol == 0 || protocol == IPPROTO_TCP) ? FdKind::tcp
+                                                                  : FdKind::stream_socket;
+}
+
+}  // namespace
+
+extern "C" {
+
+int socket(int domain, int type, int protocol) noexcept {
+    const int fd = SYLAR_LIBC(socket)(domain, type, protocol);
+    return NoteCreated(fd, KindOfSocket(domain, type, protocol));
+}
+
+int socketpair(int domain, int type, int protocol, int ends[2]) noexcept {
+    if (SYLAR_LIBC(socketpair)(domain, type, protocol, ends) != 0) return -1;
+    for (const int end : {ends[0], ends[1]}) NoteCreated(end, KindOfSocket(domain, type, protocol));
+    return 0;
+}
+
+int connect(int fd, const sockaddr* peer, socklen_t size) {
+    if (!ParksOn(fd)) return SYLAR_LIBC(connect)(fd, peer, size);
+    return io::Connect(fd, peer, size, kAsDescriptorSays);
+}
+
+int accept4(int fd, sockaddr* peer, socklen_t* size, int flags) {
+    if (ParksOn(fd)) return io::Accept(fd, peer, size, flags, kAsDescriptorSays);
+    return NoteCreated(SYLAR_LIBC(accept4)(fd, peer, size, flags), FdKind::unknown);
+}
+
+int accept(int fd, sockaddr* peer, socklen_t* size) { return accept4(fd, peer, size, 0); }
+
+int setsockopt(int fd, int level, int option, const void* value, socklen_t size) noexcept {
+    if (SYLAR_LIBC(setsockopt)(fd, level, option, value, size) != 0) return -1;
+    if (level == SOL_SOCKET) NoteModeChanged(fd);
+    if (level == IPPROTO_TCP && option == TCP_ULP) {
+        if (FdContext* entry = TrackedEntry(fd)) entry->distrustShortReads();
+    }
+    return 0;
+}
+
+}  // extern "C"
