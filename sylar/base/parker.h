@@ -24,6 +24,10 @@
 
 namespace sylar {
 
+namespace detail {
+struct DebuggerLayout;
+}
+
 /// Whether cancellation and an enclosing deadline scope end a wait. `no` is for waits that have
 /// no way to report a failure, or whose memory someone else still uses.
 enum class Interruptible : bool { no, yes };
@@ -152,6 +156,7 @@ protected:
 
 private:
     friend class Waker;
+    friend struct detail::DebuggerLayout;
 
     static constexpr uint64_t kWaiting = 1;
     static constexpr uint64_t kInterruptible = 2;

@@ -18,6 +18,13 @@ public:
         if (SYLAR_UNLIKELY(m_held.exchange(true, std::memory_order_acquire))) lockContended();
     }
 
+    [[nodiscard]] bool try_lock() noexcept {
+        ++detail::t_threadBlocking;
+        if (!m_held.exchange(true, std::memory_order_acquire)) return true;
+        --detail::t_threadBlocking;
+        return false;
+    }
+
     void unlock() noexcept {
         m_held.store(false, std::memory_order_release);
         --detail::t_threadBlocking;

@@ -102,6 +102,8 @@ public:
     }
 
 private:
+    friend struct DebuggerLayout;
+
     void start(const Stack& stack, char* top,
                void (*entry)(boost::context::detail::transfer_t)) noexcept;
 

@@ -106,6 +106,7 @@ public:
 
 private:
     friend class detail::Worker;
+    friend struct detail::DebuggerLayout;
 
     static constexpr uint8_t kBudget = 32;
 

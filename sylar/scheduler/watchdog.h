@@ -1,7 +1,7 @@
-// Internal. The register of running workers, which dumps read and the watchdog patrols.
+// Internal. Logs a fiber that holds its worker for longer than `fiber.watchdog_ms`.
 //
-// The watchdog's thread exists only once `fiber.watchdog_ms` is set. When a patrol finds every
-// worker asleep it goes dormant, with no timeout:
+// Its thread exists only once that key is set. When a patrol finds every worker asleep it goes
+// dormant, with no timeout. Both sides write before they read, as in inbox.h:
 //
 //   watchdog                    worker
 //   g_watchdogDormant = 1       m_sleeping = false
@@ -13,20 +13,13 @@
 
 namespace sylar::detail {
 
-class Worker;
-
 extern std::atomic<uint32_t> g_watchdogDormant;
 
+/// Starts or wakes the watchdog, if it is switched on. Any thread may call it.
 void RouseWatchdog() noexcept;
 
 inline void NoteWorkerAwake() noexcept {
     if (g_watchdogDormant.load() != 0) RouseWatchdog();
 }
-
-/// Keeps the calling thread's worker in the register for its scope.
-class WatchedWorker {
-public:
-    explicit WatchedWorker(Worker&) {}
-};
 
 }  // namespace sylar::detail

@@ -60,6 +60,7 @@ public:
         return !m_fibers.empty();
     }
     WorkerStats stats() const noexcept;
+    std::string label() const;
     static Worker* OwnerOf(const Fiber& fiber) noexcept { return fiber.m_worker.load(); }
 
     /// Queues a task that only this worker may run.
@@ -83,16 +84,24 @@ public:
     void moveRunningFiber(Worker& destination);
     bool canMoveRunningFiber() const noexcept { return t_fiber && !t_running->m_resumer; }
 
-    /// Calls `visit` with every fiber that has started here and not ended.
+    /// Calls `visit` with every fiber that has started here and not ended. A signal handler
+    /// may have interrupted a change to the list, so without `mayWait` it can visit none.
     template <class Visitor>
-    void forEachFiber(Visitor visit) {
-        const Spinlock::Lock lock(m_fibersLock);
+    void forEachFiber(bool mayWait, Visitor visit) noexcept {
+        if (mayWait) {
+            m_fibersLock.lock();
+        } else if (!m_fibersLock.try_lock()) {
+            return;
+        }
         for (Fiber& fiber : m_fibers) visit(fiber, fiber.m_context, fiber.m_parkedAt);
+        m_fibersLock.unlock();
     }
+    static bool IsHeld(const Fiber& fiber) noexcept { return fiber.m_held; }
 
 private:
     friend class sylar::Fiber;
     friend class sylar::Scheduler;
+    friend struct DebuggerLayout;
 
     /// What the idle fiber must do for a fiber that has just left its stack.
     struct Departure {

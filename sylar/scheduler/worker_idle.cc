@@ -1,4 +1,5 @@
 // The part of a worker that runs on its idle fiber, and the calls by which others reach it.
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include "sylar/base/futex.h"
@@ -6,6 +7,7 @@
 #include "sylar/log/logger.h"
 #include "sylar/scheduler/watchdog.h"
 #include "sylar/scheduler/worker.h"
+#include "sylar/scheduler/worker_registry.h"
 
 namespace sylar::detail {
 namespace {
@@ -58,7 +60,7 @@ void Worker::run() {
     Task::KeepSpares(true);
     m_running = true;
     {
-        const WatchedWorker watched(*this);
+        const WorkerRegistration registration(*this);
         loop();
     }
     m_running = false;
@@ -251,6 +253,10 @@ void Worker::submit(Task::Owner task) noexcept {
     if (t_worker != this && wake()) return;
     // The idle fiber is about to run the first task itself.
     if (t_running != &m_idle || m_tasks.sharedCount() > 1) m_scheduler.wakeThief(*this);
+}
+
+std::string Worker::label() const {
+    return fmt::format("worker {} of {:?} (thread {})", m_index, m_scheduler.getName(), threadId());
 }
 
 WorkerStats Worker::stats() const noexcept {

@@ -42,7 +42,7 @@ struct ChannelState {
 /// Moving a `T` must not throw or wait. A channel may be destroyed once it is closed, even while
 /// the waiters that this woke have yet to run.
 template <class T>
-class Channel {
+class alignas(64) Channel {
 public:
     class Iterator;
 
@@ -61,7 +61,8 @@ public:
 
     /// Takes the oldest item, parking while there is none. Fails with `closed` once the channel is
     /// closed and drained, or with `timed_out` or `cancelled`. A failed call consumes nothing.
-    [[nodiscard]] Result<T> pop(Deadline deadline = Deadline::Never()) {
+    [[nodiscard, gnu::always_inline]] Result<T> pop(Deadline deadline = Deadline::Never()) {
+        // Inline, because packing a small Result into registers stalls on store forwarding.
         std::optional<T> item;
         const Result<> result = popInto(item, deadline);
         if (!result) return result.error();
@@ -146,8 +147,8 @@ private:
     }
 
     template <class Attempt>
-    Result<> transfer(detail::WaitQueue& queue, const char* what, void* item, Deadline deadline,
-                      Attempt attempt) {
+    [[gnu::flatten]] Result<> transfer(detail::WaitQueue& queue, const char* what, void* item,
+                                       Deadline deadline, Attempt attempt) {
         Result<> result;
         {
             detail::WakeList woken;

@@ -29,7 +29,7 @@ TEST_CASE("lines reach the file without a flush", "[log]") {
     FileLog log;
     for (int count = 1; count <= 4; ++count) {
         SYLAR_LOG_INFO(log.logger) << "line " << count - 1;
-        CHECK(ComesTrue([&] { return log.dir.read("log") == NumberedLines(count); }));
+        CHECK_NOTHROW(WaitUntil([&] { return log.dir.read("log") == NumberedLines(count); }));
         if (count == 2) std::this_thread::sleep_for(50ms);  // The writer goes to sleep.
     }
 }
@@ -96,7 +96,7 @@ TEST_CASE("a fiber parks on a stuck pipe while its worker goes on, and loses no 
         });
         LogNumberedLines(log.logger, kFlood);
     });
-    CHECK(ComesTrue([&] { return other.dir.read("log") == NumberedLines(20); }));
+    CHECK_NOTHROW(WaitUntil([&] { return other.dir.read("log") == NumberedLines(20); }));
     CHECK(sawParked);
     CHECK((log.readLines(kFlood) == NumberedLines(kFlood)));
     scheduler.stop();
@@ -144,7 +144,7 @@ TEST_CASE("a dropping appender never waits, and counts what it drops", "[log]") 
 TEST_CASE("a flush gives up at its deadline", "[log]") {
     PipeLog log(LogOverflow::wait);
     std::jthread flooder([&] { LogNumberedLines(log.logger, kFlood); });
-    CHECK(ComesTrue([] { return !FlushLogs(200ms); }));
+    CHECK_NOTHROW(WaitUntil([] { return !FlushLogs(200ms); }));
     log.readLines(kFlood);
     CHECK(FlushLogs());
 }
@@ -161,12 +161,12 @@ TEST_CASE("a rotated file is created again", "[log]") {
         CHECK(log.dir.read("log.1") == "old\n");
     }
     SECTION("unasked") {
-        CHECK(ComesTrue([&] {
+        CHECK_NOTHROW(WaitUntil([&] {
             SYLAR_LOG_INFO(log.logger) << "new";
             return !log.text().empty();
         }));
     }
-    CHECK(ComesTrue([&] { return DescriptorsOn(log.dir.path("log.1")) == 0; }));
+    CHECK_NOTHROW(WaitUntil([&] { return DescriptorsOn(log.dir.path("log.1")) == 0; }));
 }
 
 TEST_CASE("a file is appended to, in new directories too, and closed after use", "[log]") {
@@ -177,7 +177,7 @@ TEST_CASE("a file is appended to, in new directories too, and closed after use",
     }
     FlushLogs();
     CHECK(ReadFile(path) == NumberedLines(20));
-    CHECK(ComesTrue([&] { return DescriptorsOn(path) == 0; }));
+    CHECK_NOTHROW(WaitUntil([&] { return DescriptorsOn(path) == 0; }));
 }
 
 }  // namespace

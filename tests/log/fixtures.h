@@ -12,6 +12,7 @@
 #include "sylar/log.h"
 #include "tests/support/catch.h"
 #include "tests/support/temp_dir.h"
+#include "tests/support/wait_until.h"
 
 namespace sylar::test {
 
@@ -95,16 +96,6 @@ inline std::string NumberedLines(int count) {
 
 inline void LogNumberedLines(const Logger::ptr& logger, int count) {
     for (int i = 0; i < count; ++i) SYLAR_LOG_INFO(logger) << "line " << i;
-}
-
-/// Waits for `condition`. False if it does not come in half a minute.
-inline bool ComesTrue(const std::function<bool()>& condition) {
-    const Deadline deadline(std::chrono::seconds(30));
-    while (!condition()) {
-        if (deadline.expired()) return false;
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-    return true;
 }
 
 }  // namespace sylar::test

@@ -101,7 +101,7 @@ TEST_CASE("idle writers never wake and take no signals", "[log]") {
     const TempDir dir;
     Subprocess child(Scenario("signal", dir.path("log")));
     REQUIRE(child.waitForOutput("waiting"));
-    CHECK(ComesTrue([&] {
+    CHECK_NOTHROW(WaitUntil([&] {
         const std::string before = WriterSwitches(child.pid());
         std::this_thread::sleep_for(std::chrono::milliseconds(300));
         return !before.empty() && WriterSwitches(child.pid()) == before;

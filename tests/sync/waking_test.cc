@@ -1,6 +1,5 @@
 // Faults in waking that only show under load, with real workers and real timers.
 #include <sys/mman.h>
-#include <sys/socket.h>
 
 #include <mutex>
 #include <random>
@@ -8,6 +7,7 @@
 #include "sylar/fiber/stack_guard.h"
 #include "sylar/io/calls.h"
 #include "sylar/io/iomanager.h"
+#include "tests/support/socket_pair.h"
 #include "tests/sync/workers.h"
 
 using namespace std::chrono_literals;
@@ -15,16 +15,6 @@ using namespace sylar;
 using namespace sylar::test;
 
 namespace {
-
-struct ConnectedPair {
-    ConnectedPair() {
-        int fds[2];
-        REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, fds) == 0);
-        for (const int side : {0, 1}) ends[side].reset(io::Adopt(fds[side]));
-    }
-
-    io::UniqueFd ends[2];
-};
 
 /// Without them a process has room for some 32,000 stacks.
 bool KernelHasLightGuards() {
@@ -39,13 +29,14 @@ bool KernelHasLightGuards() {
 
 TEST_CASE("fibers that bounce a byte on 8 workers stay on their threads", "[waking]") {
     constexpr int kTurns = 1000 / kSlowdown;
-    std::vector<ConnectedPair> pairs(64);
+    std::vector<SocketPair> pairs(64);
+    for (SocketPair& pair : pairs) pair = SocketPair::Unix();
     std::atomic<int> good = 0;
     IOManager manager(8, false);
     TaskGroup group(manager);
-    for (const ConnectedPair& pair : pairs) {
-        for (const io::UniqueFd& end : pair.ends) {
-            group.spawn([&good, fd = end.get(), serves = &end == pair.ends] {
+    for (const SocketPair& pair : pairs) {
+        for (const bool serves : {true, false}) {
+            group.spawn([&good, serves, fd = (serves ? pair.left : pair.right).get()] {
                 const pid_t home = GetThreadId();
                 char ball = 0;
                 for (int turn = 0; turn < kTurns; ++turn) {
@@ -61,9 +52,9 @@ TEST_CASE("fibers that bounce a byte on 8 workers stay on their threads", "[waki
 }
 
 TEST_CASE("a fiber that ignores a cancelled read learns of it at its next wait", "[waking]") {
-    const ConnectedPair pair;
+    const SocketPair pair = SocketPair::Unix();
     IOManager manager(1, false);
-    auto reader = spawn(manager, [fd = pair.ends[0].get()] {
+    auto reader = spawn(manager, [fd = pair.left.get()] {
         char byte = 0;
         const int error = io::Read(fd, &byte, 1) < 0 ? errno : 0;
         return std::pair(error, FiberSemaphore().wait());

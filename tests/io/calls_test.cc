@@ -1,0 +1,234 @@
+#include "sylar/io/calls.h"
+
+#include <fcntl.h>
+
+#include "sylar/io/fd_context.h"
+#include "sylar/io/reactor.h"
+#include "tests/support/catch.h"
+#include "tests/support/socket_pair.h"
+#include "tests/support/test_runtime.h"
+
+using namespace std::chrono_literals;
+
+namespace sylar::test {
+namespace {
+
+/// What one read gives: its bytes, or "errno N".
+std::string ReadOnce(int fd, const io::Limit& limit = {}) {
+    char buffer[64];
+    const ssize_t size = io::Read(fd, buffer, sizeof buffer, limit);
+    return size < 0 ? "errno " + std::to_string(errno) : std::string(buffer, size);
+}
+
+std::string Failure(int error) { return "errno " + std::to_string(error); }
+
+void Put(const io::UniqueFd& fd, std::string_view text) {
+    if (write(fd.get(), text.data(), text.size()) < 0) throw std::runtime_error("write failed");
+}
+
+SocketPair MakePair(int kind) {
+    if (kind == 0) return SocketPair::Tcp();
+    return kind == 1 ? SocketPair::Unix() : SocketPair::Pipe();
+}
+
+TEST_CASE("a read parks until there is data, and then until the end", "[io]") {
+    TestRuntime runtime;
+    SocketPair pair = MakePair(GENERATE(0, 1, 2));
+    auto first = runtime.spawn([&] { return ReadOnce(pair.left.get()); });
+    runtime.waitUntilParked(first);
+    Put(pair.right, "hello");
+    CHECK(first.join() == "hello");
+    auto second = runtime.spawn([&] { return ReadOnce(pair.left.get()); });
+    runtime.waitUntilParked(second);
+    pair.right.reset();
+    CHECK(second.join().empty());
+}
+
+TEST_CASE("a large write returns the full count, on fibers and on threads", "[io]") {
+    TestRuntime runtime;
+    SocketPair pair = MakePair(GENERATE(0, 1, 2));
+    const bool writerIsFiber = GENERATE(false, true);
+    std::string data(6 << 20, 0);
+    for (size_t i = 0; i < data.size(); ++i) data[i] = static_cast<char>(i % 251);
+    auto reader = runtime.spawn([&] {
+        std::string all;
+        std::vector<char> buffer(1 << 16);
+        for (ssize_t got; (got = io::Read(pair.left.get(), buffer.data(), buffer.size())) > 0;) {
+            all.append(buffer.data(), got);
+        }
+        return all == data;
+    });
+    const auto writeAll = [&] { return io::Write(pair.right.get(), data.data(), data.size()); };
+    CHECK((writerIsFiber ? runtime.run(writeAll) : writeAll()) == ssize_t(data.size()));
+    pair.right.reset();
+    CHECK(reader.join());
+}
+
+TEST_CASE("a deadline overrides the descriptor's mode, which rules without one", "[io]") {
+    TestRuntime runtime;
+    const SocketPair pair = SocketPair::Tcp();
+    const int fd = pair.left.get();
+    const auto read = [&](const io::Limit& limit) {
+        const std::string onFiber = runtime.run([&] { return ReadOnce(fd, limit); });
+        return ReadOnce(fd, limit) == onFiber ? onFiber : "a thread and a fiber differ";
+    };
+    CHECK(read(Deadline::Immediate()) == Failure(ETIMEDOUT));
+    const timeval brief{0, 5000};
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &brief, sizeof brief);
+    CHECK(read({}) == Failure(EAGAIN));
+    fcntl(fd, F_SETFL, O_NONBLOCK);
+    CHECK(read({}) == Failure(EAGAIN));
+    const auto start = Clock::now();
+    CHECK(read(Deadline(20ms)) == Failure(ETIMEDOUT));
+    CHECK(Clock::now() - start >= 20ms);
+}
+
+TEST_CASE("close, revocation and cancellation each end a parked read", "[io]") {
+    TestRuntime runtime;
+    SocketPair pair = SocketPair::Tcp();
+    const int fd = pair.left.get();
+    auto reader = runtime.spawn([fd] { return ReadOnce(fd) + ", " + ReadOnce(fd, Deadline(5ms)); });
+    runtime.waitUntilParked(reader);
+    SECTION("close, which the peer sees") {
+        pair.left.reset();
+        CHECK(reader.join() == Failure(EBADF) + ", " + Failure(EBADF));
+        CHECK(ReadOnce(pair.right.get()).empty());
+    }
+    SECTION("revocation, which lasts") {
+        io::Revoke(fd);
+        CHECK(reader.join() == Failure(EBADF) + ", " + Failure(EBADF));
+    }
+    SECTION("cancelling the fiber, which lasts") {
+        reader.cancel();
+        CHECK(reader.join() == Failure(ECANCELED) + ", " + Failure(ECANCELED));
+    }
+    SECTION("cancelling the descriptor's waits, which does not") {
+        CHECK(io::CancelWaits(fd));
+        CHECK(reader.join() == Failure(ECANCELED) + ", " + Failure(ETIMEDOUT));
+    }
+}
+
+TEST_CASE("a reader woken just before a close never reads the number's next file", "[io]") {
+    TestRuntime runtime;
+    SocketPair old = SocketPair::Unix();
+    const int fd = old.left.get();
+    auto reader = runtime.spawn([fd] { return ReadOnce(fd); });
+    runtime.waitUntilParked(reader);
+    const SocketPair fresh = runtime.run([&] {
+        detail::FdContext& context = detail::FdContext::Of(fd);
+        context.deliver(*detail::t_reactor, {{fd, context.generation()}, POLLIN});
+        old.left.reset();
+        SocketPair reused = SocketPair::Unix();
+        Put(reused.right, "for someone else");
+        return reused;
+    });
+    REQUIRE(fresh.left.get() == fd);
+    CHECK(reader.join() == Failure(EBADF));
+    CHECK(ReadOnce(fd) == "for someone else");
+}
+
+TEST_CASE("a late event for a closed descriptor does not reach its number's next user", "[io]") {
+    TestRuntime runtime;
+    SocketPair old = SocketPair::Unix();
+    const int fd = old.left.get();
+    const detail::PollToken stale{fd, detail::FdContext::Of(fd).generation()};
+    old.left.reset();
+    const SocketPair fresh = SocketPair::Unix();
+    REQUIRE(fresh.left.get() == fd);
+    CHECK(runtime.run([&] {
+        runtime.manager().addEvent(fd, IOManager::READ, [] {});
+        detail::FdContext::Of(fd).deliver(*detail::t_reactor, {stale, POLLIN | POLLHUP});
+        return runtime.manager().delEvent(fd, IOManager::READ);
+    }));
+}
+
+TEST_CASE("data that arrives between a short read and the next is not missed", "[io]") {
+    TestRuntime runtime(2);
+    SocketPair pair = SocketPair::Tcp();
+    const int fd = pair.left.get();
+    const bool pollsBetween = GENERATE(false, true);
+    for (const int worker : {0, 0, 1, 0, 1, 1}) {
+        Put(pair.right, "x");
+        if (pollsBetween) runtime.run([] { SleepFor(1ms); }, worker);
+        CHECK(runtime.run([fd] { return ReadOnce(fd); }, worker) == "x");
+    }
+}
+
+TEST_CASE("a descriptor that was closed unseen works again under its number", "[io]") {
+    TestRuntime runtime;
+    for (const int kind : {0, 2, 1}) {
+        SocketPair pair = MakePair(kind);
+        const UniqueFd unadopted(dup(pair.left.get()));
+        auto reader = runtime.spawn([&] { return ReadOnce(unadopted.get()); });
+        runtime.waitUntilParked(reader);
+        Put(pair.right, "x");
+        CHECK(reader.join() == "x");
+    }
+}
+
+TEST_CASE("a reader and a writer on different workers share a socket", "[io]") {
+    TestRuntime runtime(2);
+    SocketPair pair = SocketPair::Unix();
+    const std::string data(2 << 20, 'x');
+    auto reader = runtime.spawn([&] { return ReadOnce(pair.left.get()); }, 0);
+    runtime.waitUntilParked(reader);
+    auto writer =
+        runtime.spawn([&] { return io::Write(pair.left.get(), data.data(), data.size()); }, 1);
+    runtime.waitUntilParked(writer);
+    Put(pair.right, "reply");
+    CHECK(reader.join() == "reply");
+    std::string received(data.size(), 0);
+    CHECK(recv(pair.right.get(), received.data(), received.size(), MSG_WAITALL) == writer.join());
+}
+
+TEST_CASE("socket pairs bounce a byte on 8 workers, each fiber on one thread", "[io]") {
+    constexpr int kBounces = SYLAR_TSAN ? 50 : 300;
+    TestRuntime runtime(8);
+    std::vector<SocketPair> pairs;
+    std::vector<TestFiber<int>> players;
+    for (int i = 0; i < 32; ++i) pairs.push_back(MakePair(i % 2));
+    for (const SocketPair& pair : pairs) {
+        Put(pair.left, "o");
+        for (const io::UniqueFd* end : {&pair.left, &pair.right}) {
+            players.push_back(runtime.spawn([fd = end->get()] {
+                const pid_t home = gettid();
+                int good = 0;
+                for (int i = 0; i < kBounces; ++i) {
+                    good += ReadOnce(fd) == "o" && io::Write(fd, "o", 1) == 1 && gettid() == home;
+                }
+                return good;
+            }));
+        }
+    }
+    for (auto& player : players) CHECK(player.join() == kBounces);
+}
+
+TEST_CASE("a socket that is always ready does not starve a sleeper", "[io]") {
+    TestRuntime runtime;
+    const SocketPair pair = SocketPair::Unix();
+    std::atomic<bool> woke{false};
+    auto hog = runtime.spawn([&] {
+        while (!woke) Put(pair.right, "x"), ReadOnce(pair.left.get());
+    });
+    CHECK(runtime.run([&] { return woke = static_cast<bool>(SleepFor(10ms)); }));
+    hog.join();
+}
+
+TEST_CASE("poll waits for any of many descriptors, and reports one that is closed", "[io]") {
+    TestRuntime runtime;
+    std::vector<SocketPair> pairs;
+    std::vector<pollfd> entries;
+    for (int i = 0; i < 20; ++i) {
+        entries.push_back({pairs.emplace_back(SocketPair::Unix()).left.get(), POLLIN, 0});
+    }
+    CHECK(runtime.run([&] { return io::Poll(entries, 2ms); }) == 0);
+    auto poller = runtime.spawn([&] { return io::Poll(entries, Deadline::Never()); });
+    runtime.waitUntilParked(poller);
+    const bool closes = GENERATE(false, true);
+    closes ? pairs[13].left.reset() : Put(pairs[13].right, "x");
+    CHECK(poller.join() == 1);
+    CHECK(entries[13].revents == (closes ? POLLNVAL : POLLIN));
+}
+
+}  // namespace
+}  // namespace sylar::test

@@ -1,0 +1,38 @@
+// Makes this kernel look like an older or a stricter one, for the rest of the process's life.
+#pragma once
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <system_error>
+#include <vector>
+
+namespace sylar::test {
+
+/// Fails the system call `number` with `error`, in this thread and those that it starts. With
+/// `thirdArgument`, only the calls that pass that value.
+inline void ForbidSystemCall(uint32_t number, uint32_t error,
+                             std::optional<uint32_t> thirdArgument = std::nullopt) {
+    const uint8_t toAllow = thirdArgument ? 3 : 1;
+    std::vector<sock_filter> filter = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, toAllow)};
+    if (thirdArgument) {
+        filter.push_back(BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])));
+        filter.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, *thirdArgument, 0, 1));
+    }
+    filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error));
+    filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+    const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
+        throw std::system_error(errno, std::generic_category(), "installing a seccomp filter");
+    }
+}
+
+}  // namespace sylar::test
