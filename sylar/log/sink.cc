@@ -4,11 +4,11 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 
 #include "sylar/base/errno_guard.h"
 #include "sylar/base/futex.h"
+#include "sylar/base/service_thread.h"
 #include "sylar/log/control.h"
 #include "sylar/log/setup_lock.h"
 
@@ -146,19 +146,8 @@ void LogSink::startWriter() noexcept {
         static_cast<LogSink*>(sink)->runWriter(true);
         return nullptr;
     };
-    // The thread inherits the mask, so it never takes a signal that is meant for the program.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread{};
-    const int error = pthread_create(&thread, nullptr, run, this);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    if (error == 0) {
-        pthread_detach(thread);
-    } else {
-        runWriter(false);  // Running out of threads is when the log is needed most.
-    }
+    // Running out of threads is when the log is needed most.
+    if (StartServiceThread(run, this) != 0) runWriter(false);
 }
 
 void LogSink::wakeWriter() noexcept {

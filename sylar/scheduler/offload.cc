@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-#include <csignal>
 #include <thread>
 
+#include "sylar/base/service_thread.h"
 #include "sylar/base/wait_queue.h"
 #include "sylar/config/config.h"
 #include "sylar/scheduler/worker.h"
@@ -82,19 +82,8 @@ private:
     }
 
     int startThread() noexcept {
-        // The thread inherits the mask. Faults stay open, or they would bypass their handlers.
-        sigset_t blocked, previous;
-        sigfillset(&blocked);
-        for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) {
-            sigdelset(&blocked, fault);
-        }
-        pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-        const auto main = [](void* pool) -> void* { static_cast<OffloadPool*>(pool)->serve(); };
-        pthread_t thread{};
-        const int error = pthread_create(&thread, nullptr, main, this);
-        pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-        if (error == 0) pthread_detach(thread);
-        return error;
+        return StartServiceThread(
+            [](void* pool) -> void* { static_cast<OffloadPool*>(pool)->serve(); }, this);
     }
 
     [[noreturn]] void serve() noexcept {

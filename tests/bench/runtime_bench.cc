@@ -66,7 +66,7 @@ void TasksOnSylar(benchmark::State& state) {
 }
 
 void TasksOnBoost(benchmark::State& state) {
-    const boost::fibers::pooled_fixedsize_stack stacks;
+    boost::fibers::pooled_fixedsize_stack stacks;
     for ([[maybe_unused]] auto turn : state) {
         int done = 0;
         for (int i = 0; i < kBatch; ++i) {

@@ -86,7 +86,8 @@ TEST_CASE("parked fibers are small, and their memory returns after the burst", "
     const size_t before = MemoryInUse();
     WaitGroup release;
     release.add(1);
-    for (size_t i = 0; i < kFibers; ++i) runtime.manager().schedule([&] { release.wait(); });
+    for (size_t i = 0; i < kFibers; ++i)
+        runtime.manager().schedule([&] { std::ignore = release.wait(); });
     runtime.run([] {});
     const size_t during = MemoryInUse();
     release.done();

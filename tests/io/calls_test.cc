@@ -87,7 +87,10 @@ TEST_CASE("close, revocation and cancellation each end a parked read", "[io]") {
     TestRuntime runtime;
     SocketPair pair = SocketPair::Tcp();
     const int fd = pair.left.get();
-    auto reader = runtime.spawn([fd] { return ReadOnce(fd) + ", " + ReadOnce(fd, Deadline(5ms)); });
+    auto reader = runtime.spawn([fd] {
+        const std::string first = ReadOnce(fd);
+        return first + ", " + ReadOnce(fd, Deadline(5ms));
+    });
     runtime.waitUntilParked(reader);
     SECTION("close, which the peer sees") {
         pair.left.reset();
@@ -178,7 +181,8 @@ TEST_CASE("a reader and a writer on different workers share a socket", "[io]") {
     Put(pair.right, "reply");
     CHECK(reader.join() == "reply");
     std::string received(data.size(), 0);
-    CHECK(recv(pair.right.get(), received.data(), received.size(), MSG_WAITALL) == writer.join());
+    const ssize_t size = recv(pair.right.get(), received.data(), received.size(), MSG_WAITALL);
+    CHECK(size == writer.join());
 }
 
 TEST_CASE("socket pairs bounce a byte on 8 workers, each fiber on one thread", "[io]") {

@@ -86,8 +86,11 @@ TEST_CASE("a fiber parks on a stuck pipe while its worker goes on, and loses no 
     scheduler.schedule([&] {
         Parker& flooder = Parker::Current();
         scheduler.schedule([&] {
-            // One worker: this runs only because the flooder has parked.
-            sawParked = flooder.waitsFor() == std::string_view("room in the log buffer");
+            // One worker: this runs only because the flooder parks. Until the pipe is full, the
+            // writer may have woken it again already.
+            const char* wait = nullptr;
+            while (!(wait = flooder.waitsFor())) Fiber::YieldToReady();
+            sawParked = wait == std::string_view("room in the log buffer");
             flooder.cancel();
             for (int i = 0; i < 20; ++i) {
                 SleepFor(1ms);

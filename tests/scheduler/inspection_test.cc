@@ -13,8 +13,7 @@ namespace sylar::test {
 namespace {
 
 [[gnu::noinline]] int ParkInLanding(WaitGroup& release, int keptInARegister) {
-    release.wait();
-    return keptInARegister + 1;
+    return release.wait() ? keptInARegister + 1 : 0;
 }
 
 [[gnu::noinline]] void HogTheWorker(std::atomic<int>& stage) {
