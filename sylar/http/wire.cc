@@ -1,0 +1,107 @@
+#include "sylar/http/wire.h"
+
+namespace sylar::http::detail {
+namespace {
+
+/// What `WriteFields` saw among a message's own fields.
+struct FieldsSeen {
+    bool date = false;
+    bool host = false;
+    bool server = false;
+    bool contentType = false;
+    bool upgrade = false;
+};
+
+FieldsSeen WriteFields(Buffer& out, const HttpHeaders& headers) {
+    FieldsSeen seen;
+    for (const auto [name, value] : headers) {
+        if (EqualsIgnoreCase(name, "Content-Length") || EqualsIgnoreCase(name, "Connection") ||
+            EqualsIgnoreCase(name, "Transfer-Encoding")) {
+            continue;
+        }
+        seen.date |= EqualsIgnoreCase(name, "Date");
+        seen.host |= EqualsIgnoreCase(name, "Host");
+        seen.server |= EqualsIgnoreCase(name, "Server");
+        seen.contentType |= EqualsIgnoreCase(name, "Content-Type");
+        seen.upgrade |= EqualsIgnoreCase(name, "Upgrade");
+        out.append(name, ": ", value, "\r\n");
+    }
+    return seen;
+}
+
+void FinishHead(Buffer& out, const HttpMessage& message, Framing framing, bool upgrade) {
+    if (framing.kind == Framing::Kind::length) {
+        out.append("Content-Length: ");
+        out.appendNumber(framing.length);
+        out.append("\r\n");
+    } else if (framing.kind == Framing::Kind::chunked) {
+        out.append("Transfer-Encoding: chunked\r\n");
+    }
+    if (upgrade) out.append("Connection: Upgrade\r\n");
+    if (AsksToClose(message)) {
+        out.append("Connection: close\r\n");
+    } else if (message.getVersion() == 0x10) {
+        out.append("Connection: keep-alive\r\n");
+    }
+    out.append("\r\n");
+}
+
+std::string_view VersionName(const HttpMessage& message) {
+    return message.getVersion() == 0x10 ? "HTTP/1.0" : "HTTP/1.1";
+}
+
+}  // namespace
+
+Framing FramingOf(const HttpRequest& request) noexcept {
+    const HttpMethod method = request.getMethod();
+    const bool expectsBody =
+        method == HttpMethod::POST || method == HttpMethod::PUT || method == HttpMethod::PATCH;
+    if (request.getBody().empty() && !expectsBody) return {};
+    return {Framing::Kind::length, request.getBody().size()};
+}
+
+Framing FramingOf(const HttpResponse& response) noexcept {
+    if (!AllowsBody(response.getStatus())) return {};
+    const FileBody* file = response.getFileBody();
+    return {Framing::Kind::length, file ? file->size : response.getBody().size()};
+}
+
+Framing StreamFramingOf(const HttpMessage& message) noexcept {
+    const auto length = ParseAs<uint64_t>(message.getHeaders().find("Content-Length").value_or(""));
+    if (length) return {Framing::Kind::length, *length};
+    return {message.getVersion() == 0x10 ? Framing::Kind::until_close : Framing::Kind::chunked};
+}
+
+void WriteHead(Buffer& out, const HttpRequest& request, Framing framing, std::string_view host) {
+    out.append(HttpMethodToString(request.getMethod()), " ", request.getTarget(), " ",
+               VersionName(request), "\r\n");
+    const FieldsSeen seen = WriteFields(out, request.getHeaders());
+    if (!seen.host && !host.empty()) out.append("Host: ", host, "\r\n");
+    FinishHead(out, request, framing, seen.upgrade);
+}
+
+void WriteHead(Buffer& out, const HttpResponse& response, Framing framing,
+               const ReplyDefaults* defaults) {
+    const HttpStatus status = response.getStatus();
+    if (status == HttpStatus::OK && response.getReason().empty()) {
+        out.append(VersionName(response), " 200 OK\r\n");
+    } else {
+        out.append(VersionName(response), " ");
+        out.appendNumber(ToCode(status));
+        const std::string& reason = response.getReason();
+        out.append(" ", reason.empty() ? HttpStatusToString(status) : reason.c_str(), "\r\n");
+    }
+    const FieldsSeen seen = WriteFields(out, response.getHeaders());
+    if (defaults) {
+        if (!seen.server && !defaults->server.empty()) {
+            out.append("Server: ", defaults->server, "\r\n");
+        }
+        if (!seen.date) out.append("Date: ", defaults->date, "\r\n");
+        // Without a type a browser would guess one, and might run echoed text as a page.
+        const bool hasBody = framing.kind > Framing::Kind::length || framing.length > 0;
+        if (!seen.contentType && hasBody) out.append("Content-Type: ", kPlainText, "\r\n");
+    }
+    FinishHead(out, response, framing, seen.upgrade);
+}
+
+}  // namespace sylar::http::detail
