@@ -27,17 +27,17 @@ struct PaceLimits {
 };
 
 struct ServerLimits {
-    MessageLimits request;
+    MessageLimits request{};
     /// For the whole head, from its first byte (408).
     std::chrono::milliseconds headerTimeout{20'000};
-    PaceLimits pace;
+    PaceLimits pace{};
 };
 
 struct WSLimits {
     /// All fragments of a received message together (close code 1009).
     uint64_t maxMessageSize = 32 * 1024 * 1024;
     /// How slowly the peer may take what is sent.
-    PaceLimits pace;
+    PaceLimits pace{};
 };
 
 /// The limits that the configuration sets at this moment, under `http.` and `websocket.`. Any

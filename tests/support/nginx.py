@@ -1,0 +1,46 @@
+"""One nginx process on loopback, for integration tests and benchmarks, and a certificate for it."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from tests.support.servers import HOST, free_port
+
+
+def make_certificate(folder):
+    """Writes a self-signed certificate for the loopback address. Returns (certificate, key)."""
+    certificate, key = f"{folder}/cert.pem", f"{folder}/key.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-days", "1", "-subj", f"/CN={HOST}",
+                    "-addext", f"subjectAltName=IP:{HOST}", "-out", certificate, "-keyout", key],
+                   check=True, capture_output=True)
+    return certificate, key
+
+
+def nginx_command(folder, site, certificate=None):
+    """Writes a configuration whose server block holds `site`. Returns (command, port)."""
+    port = free_port()
+    tls = "" if not certificate else f"""
+        ssl_certificate {certificate[0]};
+        ssl_certificate_key {certificate[1]};
+        ssl_protocols TLSv1.2 TLSv1.3;"""
+    temporary = "".join(f"{kind}_temp_path {folder}/{kind};\n"
+                        for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    path = Path(folder, f"nginx{port}.conf")
+    path.write_text(f"""
+        daemon off;
+        master_process off;
+        pid {folder}/nginx{port}.pid;
+        events {{ worker_connections 4096; }}
+        http {{
+            access_log off;
+            sendfile on;
+            keepalive_requests 1000000000;
+            {temporary}
+            server {{
+                listen {HOST}:{port} {"ssl" if certificate else ""};
+                {tls}
+                {site}
+            }}
+        }}""")
+    return [shutil.which("nginx") or "/usr/sbin/nginx", "-e", "stderr", "-c", path], port
