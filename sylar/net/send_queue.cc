@@ -9,9 +9,14 @@
 namespace sylar {
 namespace {
 
-constexpr size_t kMessageOverhead = 64;
 constexpr size_t kBatchMessages = 64;
 constexpr size_t kBatchBytes = 64 * 1024;
+
+// A message's memory is held until its last byte has been written.
+size_t MemoryOf(const SendQueue::Message& message) {
+    constexpr size_t kOverhead = 96;
+    return message->capacity() + kOverhead;
+}
 
 }  // namespace
 
@@ -28,9 +33,8 @@ SendQueue::~SendQueue() {
     m_waiters.awaitLeavers(m_lock);
 }
 
-bool SendQueue::hasRoomFor(size_t size) const noexcept {
-    const size_t cost = m_backlog + size + (m_messages.size() + 1) * kMessageOverhead;
-    return m_messages.empty() || cost <= m_options.highWaterMark;
+bool SendQueue::hasRoomFor(const Message& message) const noexcept {
+    return m_messages.empty() || m_memory + MemoryOf(message) <= m_options.highWaterMark;
 }
 
 void SendQueue::account(ssize_t bytes) noexcept {
@@ -48,7 +52,7 @@ Result<> SendQueue::awaitChange(Spinlock::Lock& lock, Deadline deadline,
 
 Result<> SendQueue::push(Message message, Deadline deadline) {
     Spinlock::Lock lock(m_lock);
-    while (!m_closed && !hasRoomFor(message->size())) {
+    while (!m_closed && !hasRoomFor(message)) {
         if (m_stalled && m_options.overflow == SendQueueOptions::Overflow::drop_client) {
             m_closed = true;
             lock.unlock();
@@ -61,6 +65,7 @@ Result<> SendQueue::push(Message message, Deadline deadline) {
     if (m_closed) return WaitError::closed;
     if (message->empty()) return {};
     m_messages.push_back(std::move(message));
+    m_memory += MemoryOf(m_messages.back());
     account(std::ssize(*m_messages.back()));
     if (std::exchange(m_writing, true)) return {};
     lock.unlock();
@@ -120,6 +125,7 @@ void SendQueue::advance(size_t written) noexcept {
     m_frontWritten += written;
     while (!m_messages.empty() && m_frontWritten >= m_messages.front()->size()) {
         m_frontWritten -= m_messages.front()->size();
+        m_memory -= MemoryOf(m_messages.front());
         m_messages.pop_front();
     }
 }

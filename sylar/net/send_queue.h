@@ -23,8 +23,8 @@ struct SendQueueOptions {
         drop_client,
     };
 
-    /// The memory that the queue may hold, on top of the kernel's buffer. A message costs its size
-    /// and 64 bytes. An empty queue takes a message of any size.
+    /// The memory that the queue may hold, on top of the kernel's buffer. A message costs its
+    /// capacity and 96 bytes. An empty queue takes a message of any size.
     size_t highWaterMark = 1024 * 1024;
     Overflow overflow = Overflow::push_back;
 };
@@ -74,7 +74,7 @@ private:
     void abort(int cause) noexcept;
 
     // Under m_lock.
-    bool hasRoomFor(size_t size) const noexcept;
+    bool hasRoomFor(const Message& message) const noexcept;
     void account(ssize_t bytes) noexcept;
     void advance(size_t written) noexcept;
     Result<> awaitChange(Spinlock::Lock& lock, Deadline deadline,
@@ -89,6 +89,7 @@ private:
     std::deque<Message> m_messages;  // Only the writer removes any.
     size_t m_frontWritten = 0;
     size_t m_backlog = 0;
+    size_t m_memory = 0;
     int m_error = 0;
     bool m_closed = false;
     bool m_writing = false;  // The writer is scheduled or running.

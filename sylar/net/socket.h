@@ -67,7 +67,7 @@ public:
     virtual ptr accept(Timeout timeout = {});
 
     /// Connects, within the setting `tcp.connect.timeout` unless `timeout` is given. After a
-    /// failure the socket has a been opened anew, with default options, and may try again.
+    /// failure the socket has been opened anew, with default options, and may try again.
     virtual bool connect(const Address::ptr& address, Timeout timeout = {});
     bool connect(const Address::ptr& address, int64_t milliseconds) {
         return connect(address, std::chrono::milliseconds(milliseconds));

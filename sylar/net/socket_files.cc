@@ -59,15 +59,19 @@ ssize_t Socket::sendFile(int file, off_t offset, size_t size, Timeout timeout) {
     if (!use) return -1;
     const Deadline deadline = sendDeadline(timeout);
     size_t total = 0;
-    while (total < size) {
+    for (bool expired = false; total < size;) {
         const ssize_t count = TrySendFileWithoutSignal(m_fd, file, offset, size - total);
         if (count == 0) break;
         if (count > 0) total += count;
         if (total == size) break;
-        if ((count < 0 && errno != ETIMEDOUT) || io::Wait(m_fd, POLLOUT, deadline) < 0) {
-            if (total == 0) return failed(-1, timeout);
-            break;
+        if (!expired && (count > 0 || errno == ETIMEDOUT)) {
+            // As in `send`, room that was too little to wake us gets one more try.
+            if (io::Wait(m_fd, POLLOUT, deadline) >= 0) continue;
+            expired = errno == ETIMEDOUT;
+            if (expired) continue;
         }
+        if (total == 0) return failed(-1, timeout);
+        break;
     }
     return sent(static_cast<ssize_t>(total), timeout);
 }

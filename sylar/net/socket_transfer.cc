@@ -14,6 +14,15 @@ io::Limit LimitUnlessDontWait(int flags, Deadline deadline) {
     return flags & MSG_DONTWAIT ? io::Limit() : io::Limit(deadline);
 }
 
+// The kernel wakes a writer only once much of its buffer is free. A client that reads more slowly
+// than that is not stalled, so the socket's own timeout ends with one more try.
+template <class Send>
+[[gnu::always_inline]] inline ssize_t WithLastTry(Timeout timeout, io::Limit limit, Send send) {
+    const ssize_t result = send(limit);
+    if (SYLAR_LIKELY(result >= 0) || errno != ETIMEDOUT || timeout.given()) return result;
+    return send(io::Limit(Deadline::Immediate()));
+}
+
 }  // namespace
 
 // For a call that moved nothing.
@@ -51,7 +60,10 @@ ssize_t Socket::send(const void* data, size_t size, int flags, Timeout timeout) 
     const Use use(*this);
     if (!use) return -1;
     const io::Limit limit = LimitUnlessDontWait(flags, sendDeadline(timeout));
-    return sent(io::Send(m_fd, data, size, flags | MSG_NOSIGNAL, limit), timeout);
+    const auto attempt = [&](const io::Limit& until) {
+        return io::Send(m_fd, data, size, flags | MSG_NOSIGNAL, until);
+    };
+    return sent(WithLastTry(timeout, limit, attempt), timeout);
 }
 
 ssize_t Socket::receiveMessage(iovec* buffers, size_t count, Address* from, int flags,
@@ -85,7 +97,10 @@ ssize_t Socket::sendMessage(const iovec* buffers, size_t count, const Address* t
     message.msg_iov = const_cast<iovec*>(buffers);
     message.msg_iovlen = count;
     const io::Limit limit = LimitUnlessDontWait(flags, sendDeadline(timeout));
-    return sent(io::SendMsg(m_fd, &message, flags | MSG_NOSIGNAL, limit), timeout);
+    const auto attempt = [&](const io::Limit& until) {
+        return io::SendMsg(m_fd, &message, flags | MSG_NOSIGNAL, until);
+    };
+    return sent(WithLastTry(timeout, limit, attempt), timeout);
 }
 
 ssize_t Socket::recv(iovec* buffers, size_t count, int flags, Timeout timeout) {

@@ -114,6 +114,30 @@ TEST_CASE("a write that runs out of time reports what it has sent", "[socket]") 
     CHECK((Receive(*pair.server) == data.substr(0, sent)));
 }
 
+TEST_CASE("a reader that is too slow to wake the writer does not time it out", "[socket]") {
+    const TempDir directory;
+    ConnectedPair pair(std::make_shared<UnixAddress>(directory.path("socket")));
+    const UniqueFd file(open(directory.write("file", "x").c_str(), O_RDONLY));
+    const std::string block(1024, 'x');
+    while (pair.server->send(block.data(), block.size(), MSG_DONTWAIT) > 0) {
+    }
+    pair.server->setSendTimeout(20ms);
+    const iovec part{const_cast<char*>(block.data()), 1};
+    const std::function<ssize_t()> ways[] = {
+        [&] { return pair.server->send(part.iov_base, 1); },
+        [&] { return pair.server->send(&part, 1); },
+        [&] { return pair.server->sendFile(file.get(), 0, 1); }};
+    const auto& send = ways[GENERATE(0, 1, 2)];
+    CHECK(ErrnoAfter(send()) == ETIMEDOUT);
+
+    IOManager manager(1, false);
+    auto sent = OnFiber(manager, [&] {
+        manager.schedule([&] { Receive(*pair.client, 4 * block.size()); });
+        return send();
+    });
+    CHECK(sent.get() == 1);
+}
+
 TEST_CASE("a gathering write takes more parts than the kernel does", "[socket]") {
     const ConnectedPair pair;
     std::string data = RandomBytes(3000);
