@@ -96,7 +96,7 @@ public:
     /// Starts to load what a switch to this context will read.
     void prefetch() const noexcept {
         constexpr int kCacheLine = 64;
-        for (int line = 0; line < 4; ++line) {
+        for (int line = 0; line < 2; ++line) {
             __builtin_prefetch(static_cast<const char*>(m_registers) + line * kCacheLine);
         }
     }
@@ -122,7 +122,7 @@ private:
     static void FinishAnnotatedSwitch(void* fakeStack) noexcept;
 
     Registers m_registers = nullptr;
-    ExceptionState m_exceptions;
+    [[no_unique_address]] ExceptionState m_exceptions;  // errno fits in its padding.
     int m_errno = 0;
 #if defined(__aarch64__)
     uint64_t m_floatControl = 0;  // Boost.Context saves the mode on x86 only.

@@ -36,7 +36,7 @@ void detail::LogEscapedException() noexcept {
 
 Fiber::Fiber() noexcept : m_identity(nullptr), m_status(EXEC) {}
 
-Fiber::Fiber(const detail::Stack& stack) noexcept : m_embedded(true), m_stack(stack) {
+Fiber::Fiber(const detail::Stack& stack) noexcept : m_stack(stack), m_embedded(true) {
     g_fiberCount.fetch_add(1, std::memory_order_relaxed);
 }
 

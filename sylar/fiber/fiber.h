@@ -128,6 +128,13 @@ private:
         setState(EXEC);
     }
 
+    /// Starts to load the members that a switch reads. `fiber` may be null.
+    static void Prefetch(const Fiber* fiber) noexcept {
+        if (!fiber) return;
+        __builtin_prefetch(fiber);
+        __builtin_prefetch(&fiber->m_worker);
+    }
+
     void announceSwitch() noexcept {
         if (SYLAR_UNLIKELY(detail::t_beforeSwitch)) {
             std::exchange(detail::t_beforeSwitch, nullptr)(*this);
@@ -160,8 +167,11 @@ private:
     void unwind() noexcept;
     [[noreturn]] void finish(State ending) noexcept;
 
-    // What every switch touches comes first.
-    std::atomic<detail::Worker*> m_worker{nullptr};
+    detail::Stack m_stack;
+    detail::Task* m_task = nullptr;
+
+    // What a switch touches fills one cache line, beside the Parker's.
+    alignas(64) std::atomic<detail::Worker*> m_worker{nullptr};
     Parker* m_identity = this;   // Null if this stands for a thread.
     Fiber* m_resumer = nullptr;  // Who called swapIn.
     uint32_t m_tasksAhead = 0;   // See TaskQueue.
@@ -175,8 +185,6 @@ private:
     uint32_t m_earlySchedules = 0;  // How often it was scheduled before it got to YieldToHold.
     bool m_embedded = false;
     uintptr_t m_hookState = 0;
-    detail::Task* m_task = nullptr;
-    detail::Stack m_stack;
     ptr m_self;  // The scheduler's reference. A pooled fiber has none until someone asks for it.
     std::unique_ptr<std::string> m_name;
     std::function<void()> m_body;

@@ -6,27 +6,32 @@
 
 namespace sylar::detail {
 
+#if defined(__x86_64__)
+
+/// The floating-point mode of the thread that constructs it. Setting the control registers costs
+/// less than reading them to see whether they changed.
+class FloatMode {
+public:
+    FloatMode() noexcept { asm volatile("stmxcsr %0; fnstcw %1" : "=m"(m_sse), "=m"(m_x87)); }
+    void restore() const noexcept { asm volatile("ldmxcsr %0; fldcw %1" ::"m"(m_sse), "m"(m_x87)); }
+
+private:
+    uint32_t m_sse = 0;
+    uint16_t m_x87 = 0;
+};
+
+#else
+
 /// The floating-point mode of the thread that constructs it.
 class FloatMode {
 public:
     FloatMode() noexcept { std::fegetenv(&m_environment); }
-
-    void restore() const noexcept {
-        if (Control() != m_control) std::fesetenv(&m_environment);
-    }
+    void restore() const noexcept { std::fesetenv(&m_environment); }
 
 private:
-    static uint64_t Control() noexcept {
-#if defined(__x86_64__)
-        constexpr unsigned kStatusFlags = 0x3f;
-        return __builtin_ia32_stmxcsr() & ~kStatusFlags;
-#else
-        return std::fegetround();
-#endif
-    }
-
-    uint64_t m_control = Control();
     std::fenv_t m_environment{};
 };
+
+#endif
 
 }  // namespace sylar::detail

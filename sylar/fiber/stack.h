@@ -10,7 +10,8 @@
 namespace sylar::detail {
 
 /// Larger than any one frame of the libraries that fibers run, so that none can step over it.
-constexpr size_t kStackGuardSize = size_t{64} << 10;
+/// The odd page spreads neighbouring stacks over the sets of the address translation cache.
+constexpr size_t kStackGuardSize = size_t{68} << 10;
 
 struct StackChunk;
 

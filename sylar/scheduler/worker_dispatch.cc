@@ -28,26 +28,25 @@ inline bool Worker::countTurn() noexcept {
     return now - m_polledAt >= kPollInterval || hasMail();
 }
 
-inline Task* Worker::takeTask() noexcept {
+[[gnu::always_inline]] inline Task* Worker::takeTask() noexcept {
     if (m_tasks.empty()) return nullptr;
     const Fiber* first = m_ready.front();
     return first && m_tasks.hasServed(first->m_tasksAhead) ? nullptr : m_tasks.pop();
 }
 
-inline Fiber& Worker::pickAmongReady() noexcept {
+[[gnu::always_inline]] inline Fiber& Worker::pickAmongReady() noexcept {
     Fiber* next = m_ready.pop();
     if (!next) return m_idle;
     m_readyCount.add(-1);
     // With many fibers each is cold by its turn: fetch one's stack, and the next one's Fiber.
     if (const Fiber* second = m_ready.front()) {
         second->m_context.prefetch();
-        const auto* third = static_cast<const char*>(static_cast<const void*>(second->queueNext));
-        for (int offset = 0; offset < 192; offset += 64) __builtin_prefetch(third + offset);
+        Fiber::Prefetch(static_cast<const Fiber*>(second->queueNext));
     }
     return *next;
 }
 
-inline Fiber& Worker::pickNext() noexcept {
+[[gnu::always_inline]] inline Fiber& Worker::pickNext() noexcept {
     if (!countTurn()) return m_idle;
     if (Task* task = takeTask()) return fiberFor(*task);
     return pickAmongReady();
@@ -68,8 +67,7 @@ Fiber& Worker::pickFromIdle() noexcept {
 }
 
 Fiber& Worker::startFiber(const Stack& stack, Task& task) noexcept {
-    constexpr size_t kCacheLine = 64;
-    char* const top = stack.top() - (sizeof(Fiber) + kCacheLine - 1) / kCacheLine * kCacheLine;
+    char* const top = stack.top() - sizeof(Fiber);
     Fiber& fiber = *new (top) Fiber(stack);
     fiber.m_task = &task;
     fiber.m_context.start<RunTasks>(stack, top);
@@ -124,7 +122,7 @@ void Worker::retire(Fiber& self, Fiber& next) noexcept {
     Context::ExitTo(next.m_context);
 }
 
-inline Jump Worker::switchAway(Fiber& self) noexcept {
+[[gnu::always_inline]] inline Jump Worker::switchAway(Fiber& self) noexcept {
     Fiber& next = pickNext();
     if (SYLAR_LIKELY(&next != &self)) return self.switchTo(next);
     self.setState(Fiber::EXEC);

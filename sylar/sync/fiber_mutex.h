@@ -26,7 +26,11 @@ public:
         return try_lock() ? Result<>() : lockContended(deadline, Interruptible::yes);
     }
 
-    [[nodiscard]] bool try_lock() noexcept { return change(State::free, State::held); }
+    [[nodiscard]] bool try_lock() noexcept {
+        if (!change(State::free, State::held)) return false;
+        noteHolder();
+        return true;
+    }
     [[nodiscard]] bool try_lock_for(Deadline span) noexcept { return bool(lock(span)); }
 
     template <class C, class D>
@@ -49,12 +53,17 @@ private:
                                                std::memory_order_relaxed);
     }
 
+    static const void* ThisThread() noexcept { return &detail::t_fiber; }
+    void noteHolder() noexcept { m_holderThread.store(ThisThread(), std::memory_order_relaxed); }
+
+    bool spinForLock() noexcept;
     Result<> lockContended(Deadline deadline, Interruptible interruptible) noexcept;
     void unlockContended() noexcept;
 
     std::atomic<State> m_state{State::free};
     Spinlock m_lock;
-    detail::WaitQueue m_waiters;  // Guarded by m_lock.
+    std::atomic<const void*> m_holderThread{nullptr};  // Only a hint for spinning.
+    detail::WaitQueue m_waiters;                       // Guarded by m_lock.
 };
 
 }  // namespace sylar

@@ -24,7 +24,7 @@ class Timer : private detail::WheelEntry {
 public:
     using ptr = std::shared_ptr<Timer>;
 
-    Timer(Key, std::shared_ptr<detail::TimerShard> shard, Clock::duration interval,
+    Timer(Key, detail::TimerShard& shard, Clock::duration interval,
           std::function<void()>&& callback, bool recurring) noexcept;
 
     /// Returns true if that kept the callback from starting (again); false if it was over already.
@@ -49,7 +49,7 @@ private:
     void disarm() noexcept;
     void run();
 
-    const std::shared_ptr<detail::TimerShard> m_shard;
+    detail::TimerShard& m_shard;
     const bool m_recurring;
 
     // Guarded by the shard's lock.
@@ -121,7 +121,10 @@ private:
     Timer::ptr add(Clock::duration interval, std::function<void()>&& callback, bool recurring,
                    std::weak_ptr<void>* condition);
 
-    std::vector<std::shared_ptr<detail::TimerShard>> m_shards;
+    struct ReleaseShard {
+        void operator()(detail::TimerShard* shard) const noexcept;
+    };
+    std::vector<std::unique_ptr<detail::TimerShard, ReleaseShard>> m_shards;
 };
 
 }  // namespace sylar
