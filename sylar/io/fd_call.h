@@ -21,6 +21,7 @@ public:
           m_deadline(limit.value_or(Deadline::Never())),
           m_reactor(Reactor::OfFiber()) {
         Fiber::SpendBudget();
+        if (direction == POLLOUT && m_reactor && m_reactor->ring()) m_reactor->ring()->flushSends();
     }
 
     int fd() const noexcept { return m_token.fd; }

@@ -138,6 +138,13 @@ int FdContext::enlist(PollToken token, FdWaiter& waiter, bool recheck) noexcept 
     return error;
 }
 
+int FdContext::watch(FdWaiter& waiter) noexcept {
+    const Spinlock::Lock lock(m_lock);
+    if (m_revoked) return EBADF;
+    m_waiters.pushBack(waiter);
+    return 0;
+}
+
 void FdContext::enlistFromAfar(int fd, std::unique_ptr<FdCallback> callback) noexcept {
     const Spinlock::Lock lock(m_lock);
     armLater(fd, *callback->reactor);
@@ -147,7 +154,8 @@ void FdContext::enlistFromAfar(int fd, std::unique_ptr<FdCallback> callback) noe
 void FdContext::leave(int fd, FdWaiter& waiter) noexcept {
     const Spinlock::Lock lock(m_lock);
     if (waiter.linked()) m_waiters.remove(waiter);
-    if (!waiter.reactor->isEdgeTriggered() && !waiter.fired) arm(fd, *waiter.reactor);
+    if (waiter.reactor && !waiter.reactor->isEdgeTriggered() && !waiter.fired)
+        arm(fd, *waiter.reactor);
 }
 
 // Tells the poller what the reactor's waiters want now.

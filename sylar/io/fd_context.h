@@ -129,6 +129,10 @@ public:
         return SYLAR_LIKELY(known != FdKind::unknown) ? known : classify(fd);
     }
 
+    bool isKnownOpen() const noexcept {
+        return m_kind.load(std::memory_order_relaxed) != FdKind::unknown;
+    }
+
     /// `direction` is POLLIN or POLLOUT.
     FdMode mode(int fd, short direction) noexcept;
 
@@ -144,12 +148,26 @@ public:
         return m_drainedOn.load(std::memory_order_relaxed) == reactor;
     }
 
+    /// Notes a read that a ring has completed. Events may have come and gone since, so a short one
+    /// makes it only likely that the socket is empty.
+    void noteRingRead(uint32_t reactor, bool wasShort) noexcept {
+        m_drainedOn.store(wasShort ? ~reactor : 0, std::memory_order_relaxed);
+    }
+    bool isLikelyDrainedOn(uint32_t reactor) const noexcept {
+        const uint32_t mark = m_drainedOn.load(std::memory_order_relaxed);
+        return mark == reactor || mark == ~reactor;
+    }
+
     /// For a socket whose reads may stop short of what is there, as under kernel TLS.
     void distrustShortReads() noexcept;
 
     /// Links a waiter and arms its reactor, which must be this thread's. The caller knows that the
     /// descriptor was not ready, or asks for a `recheck`. Returns 0 or an errno.
     int enlist(PollToken token, FdWaiter& waiter, bool recheck = false) noexcept;
+
+    /// Links a waiter that has no reactor: only a close or a cancel wakes it. The caller holds the
+    /// descriptor open. Returns 0, or EBADF if it has been revoked.
+    int watch(FdWaiter& waiter) noexcept;
 
     /// Links a callback for a reactor on another thread, which is asked to arm itself.
     void enlistFromAfar(int fd, std::unique_ptr<FdCallback> callback) noexcept;

@@ -16,9 +16,10 @@ static_assert(IOManager::READ == POLLIN && IOManager::WRITE == POLLOUT);
 
 IOManager::IOManager(size_t threads, bool useCaller, const std::string& name)
     : Scheduler(threads, useCaller, name), TimerManager(threads) {
+    auto pollers = detail::Poller::Create(threads);
     for (size_t index = 0; index < threads; ++index) {
         auto reactor =
-            std::make_unique<detail::Reactor>(*this, worker(index), detail::Poller::Create());
+            std::make_unique<detail::Reactor>(*this, worker(index), std::move(pollers[index]));
         m_reactors.push_back(reactor.get());
         setEventSource(index, std::move(reactor));
     }
@@ -41,7 +42,11 @@ int IOManager::addEvent(int fd, Event event, std::function<void()> callback) {
         return fail(EINVAL);
     }
     const bool onWorker = workerIndex() >= 0;
-    if (fd < 0 || (!onWorker && fcntl(fd, F_GETFD) < 0)) return fail(EBADF);
+    // Only an edge-triggered poller shows the descriptor to the kernel as it is armed.
+    const bool armsNow = onWorker && m_reactors.front()->isEdgeTriggered();
+    if (fd < 0 || (!armsNow && !FdContext::Of(fd).isKnownOpen() && fcntl(fd, F_GETFD) < 0)) {
+        return fail(EBADF);
+    }
     if (!callback) {
         callback = [home = Scheduler::GetThis(), fiber = Fiber::GetThis()] {
             home->schedule(fiber);

@@ -21,7 +21,9 @@ public:
 
     enum Event { NONE = 0x0, READ = 0x1, WRITE = 0x4 };
 
-    /// Throws `std::system_error` if a poller or a thread cannot be created.
+    /// Uses the back end that SYLAR_POLLER names, or else `iomanager.poller`. Throws
+    /// `std::invalid_argument` for an unknown name, and `std::system_error` if a poller or a thread
+    /// cannot be created.
     explicit IOManager(size_t threads = 1, bool useCaller = true, const std::string& name = "");
     ~IOManager() override;
 

@@ -1,6 +1,7 @@
 #include "sylar/io/reactor.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <system_error>
@@ -24,6 +25,7 @@ std::atomic<uint32_t> g_lastReactorId{0};
 Reactor::Reactor(IOManager& manager, Worker& worker, std::unique_ptr<Poller> poller)
     : m_id(++g_lastReactorId),
       m_edgeTriggered(poller->trigger() == Poller::Trigger::edge),
+      m_ring(poller->ring()),
       m_manager(manager),
       m_worker(worker),
       m_poller(std::move(poller)) {
@@ -34,13 +36,16 @@ Reactor::Reactor(IOManager& manager, Worker& worker, std::unique_ptr<Poller> pol
     m_tickleReader.reset(ends[0]);
     m_tickleWriter.reset(ends[1]);
     if (const int error = m_poller->arm({ends[0], 0}, POLLIN, false)) {
-        throw std::system_error(error, std::generic_category(), "watching the tickle pipe");
+        throw std::system_error(error, std::generic_category(),
+                                fmt::format("{} cannot watch descriptor {}, the tickle pipe",
+                                            m_poller->name(), ends[0]));
     }
 }
 
 Deadline Reactor::nextDeadline() noexcept { return m_manager.nextTimer(m_worker.index()); }
 
 void Reactor::dispatch(Clock::time_point now) noexcept {
+    if (m_ring) m_ring->reap();
     // Each event leads from a table entry to a waiter to a fiber, all of them cold.
     constexpr size_t kLookAhead = 3;
     const std::span<const PollEvent> events = std::exchange(m_events, {});

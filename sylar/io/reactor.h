@@ -4,6 +4,7 @@
 #include "sylar/base/unique_fd.h"
 #include "sylar/io/iomanager.h"
 #include "sylar/io/poller/poller.h"
+#include "sylar/io/poller/ring.h"
 #include "sylar/scheduler/event_source.h"
 
 namespace sylar::detail {
@@ -27,6 +28,9 @@ public:
     Poller& poller() const noexcept { return *m_poller; }
     bool isEdgeTriggered() const noexcept { return m_edgeTriggered; }
 
+    /// Null unless the back end is io_uring.
+    Ring* ring() const noexcept { return m_ring; }
+
     void setCurrent(bool current) noexcept override { t_reactor = current ? this : nullptr; }
     Deadline nextDeadline() noexcept override;
     void wait(Deadline deadline) noexcept override { m_events = m_poller->wait(deadline); }
@@ -38,6 +42,7 @@ private:
 
     const uint32_t m_id;
     const bool m_edgeTriggered;
+    Ring* const m_ring;
     IOManager& m_manager;
     Worker& m_worker;
     const std::unique_ptr<Poller> m_poller;

@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include "sylar/config/config.h"
+#include "sylar/io/held_calls.h"
 #include "sylar/net/socket_use.h"
 
 namespace sylar {
@@ -133,7 +134,8 @@ Socket::Accepted Socket::acceptDescriptor(Timeout timeout) {
     sockaddr_storage storage;
     auto* peer = reinterpret_cast<sockaddr*>(&storage);
     socklen_t length = sizeof storage;
-    io::UniqueFd fd(io::Accept(m_fd, peer, &length, kDescriptorFlags, recvDeadline(timeout)));
+    io::UniqueFd fd(
+        detail::AcceptHeld(m_fd, peer, &length, kDescriptorFlags, recvDeadline(timeout)));
     if (!fd) {
         failed(-1, timeout);
         return {};
@@ -174,6 +176,7 @@ bool Socket::shutdownWrite(Timeout) { return shutdown(SHUT_WR); }
 
 bool Socket::shutdown(int how) {
     const Use use(*this);
+    detail::FlushHeldSends();
     return use && ::shutdown(m_fd, how) == 0;
 }
 
@@ -181,6 +184,7 @@ bool Socket::close() {
     const ErrnoGuard keepErrno;
     const Use use(*this);
     if (use && m_state.fetch_or(kClosed, std::memory_order_acq_rel) > kUser + kClosed) {
+        detail::FlushHeldSends();
         io::Revoke(m_fd);
         // That reaches fibers. This reaches plain threads, and tells the peer without delay.
         if (m_connected) ::shutdown(m_fd, SHUT_RDWR);

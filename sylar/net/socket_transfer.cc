@@ -4,6 +4,7 @@
 #include <span>
 
 #include "sylar/base/compiler.h"
+#include "sylar/io/held_calls.h"
 #include "sylar/net/socket.h"
 #include "sylar/net/socket_use.h"
 
@@ -53,7 +54,7 @@ ssize_t Socket::recv(void* buffer, size_t size, int flags, Timeout timeout) {
     const Use use(*this);
     if (!use) return -1;
     const io::Limit limit = LimitUnlessDontWait(flags, recvDeadline(timeout));
-    return received(io::Recv(m_fd, buffer, size, flags, limit), flags, timeout);
+    return received(detail::RecvHeld(m_fd, buffer, size, flags, limit), flags, timeout);
 }
 
 ssize_t Socket::send(const void* data, size_t size, int flags, Timeout timeout) {
@@ -61,7 +62,7 @@ ssize_t Socket::send(const void* data, size_t size, int flags, Timeout timeout) 
     if (!use) return -1;
     const io::Limit limit = LimitUnlessDontWait(flags, sendDeadline(timeout));
     const auto attempt = [&](const io::Limit& until) {
-        return io::Send(m_fd, data, size, flags | MSG_NOSIGNAL, until);
+        return detail::SendHeld(m_fd, data, size, flags | MSG_NOSIGNAL, until);
     };
     return sent(WithLastTry(timeout, limit, attempt), timeout);
 }
@@ -81,7 +82,7 @@ ssize_t Socket::receiveMessage(iovec* buffers, size_t count, Address* from, int 
     message.msg_iov = buffers;
     message.msg_iovlen = std::min<size_t>(count, IOV_MAX);
     const io::Limit limit = LimitUnlessDontWait(flags, recvDeadline(timeout));
-    const ssize_t result = io::RecvMsg(m_fd, &message, flags, limit);
+    const ssize_t result = detail::RecvMsgHeld(m_fd, &message, flags, limit);
     if (from && result >= 0)
         from->assign(reinterpret_cast<sockaddr*>(&sender), message.msg_namelen);
     return received(result, flags, timeout);
@@ -98,7 +99,7 @@ ssize_t Socket::sendMessage(const iovec* buffers, size_t count, const Address* t
     message.msg_iovlen = count;
     const io::Limit limit = LimitUnlessDontWait(flags, sendDeadline(timeout));
     const auto attempt = [&](const io::Limit& until) {
-        return io::SendMsg(m_fd, &message, flags | MSG_NOSIGNAL, until);
+        return detail::SendMsgHeld(m_fd, &message, flags | MSG_NOSIGNAL, until);
     };
     return sent(WithLastTry(timeout, limit, attempt), timeout);
 }

@@ -14,6 +14,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "sylar/base/deadline.h"
 
@@ -36,12 +37,15 @@ struct PollEvent {
     short events;
 };
 
+class Ring;
+
 class Poller {
 public:
     enum class Trigger : bool { level, edge };
 
-    /// The back end that the configuration asks for. Throws if it cannot be had.
-    static std::unique_ptr<Poller> Create();
+    /// `count` pollers of the back end that the configuration asks for. Throws
+    /// `std::invalid_argument` for a name that this build does not have, and `std::system_error`.
+    static std::vector<std::unique_ptr<Poller>> Create(size_t count);
 
     virtual ~Poller() = default;
 
@@ -59,6 +63,9 @@ public:
     /// lasts until the next wait.
     virtual std::span<const PollEvent> wait(Deadline deadline) noexcept = 0;
 
+    /// Null unless the back end also carries out whole operations.
+    virtual Ring* ring() noexcept { return nullptr; }
+
 protected:
     explicit Poller(Trigger trigger) noexcept : m_trigger(trigger) {}
 
@@ -75,5 +82,9 @@ inline int TimeoutInMilliseconds(Deadline deadline) noexcept {
 }
 
 std::unique_ptr<Poller> CreateEpollPoller();
+std::unique_ptr<Poller> CreateUringPoller();
+std::unique_ptr<Poller> CreatePollPoller();
+std::unique_ptr<Poller> CreateSelectPoller();
+std::unique_ptr<Poller> CreateKqueuePoller();
 
 }  // namespace sylar::detail

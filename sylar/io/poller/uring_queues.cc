@@ -1,0 +1,142 @@
+#include "sylar/io/poller/uring_queues.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "sylar/base/assertion.h"
+#include "sylar/base/errno_guard.h"
+#include "sylar/io/poller/ring.h"
+
+namespace sylar::detail {
+namespace {
+
+constexpr unsigned kSubmissionEntries = 256;
+constexpr unsigned kCompletionEntries = 2048;  // The kernel keeps those that do not fit.
+constexpr unsigned kCompletionsPerTurn = 1024;
+
+// liburing 2.3 has no way to make these two calls as we need them.
+long Enter(int ring, unsigned submissions, unsigned completions, unsigned flags,
+           const __kernel_timespec* timeout) noexcept {
+    io_uring_getevents_arg argument{};
+    argument.ts = reinterpret_cast<uintptr_t>(timeout);
+    return syscall(SYS_io_uring_enter, ring, submissions, completions, flags | IORING_ENTER_EXT_ARG,
+                   &argument, sizeof argument);
+}
+
+long Register(int ring, unsigned what, void* argument) noexcept {
+    return syscall(SYS_io_uring_register, ring, what, argument, 0);
+}
+
+}  // namespace
+
+struct UringQueues::Buffers {
+    // The largest page size, to which the kernel wants this aligned.
+    alignas(65536) io_uring_buf entries[Ring::kAheadBuffers];
+    char bytes[Ring::kAheadBuffers][Ring::kAheadBufferSize];
+    uint16_t tail;
+};
+
+// DEFER_TASKRUN came with Linux 6.1, after every other feature that we use.
+UringQueues::UringQueues() {
+    io_uring_params parameters{};
+    parameters.cq_entries = kCompletionEntries;
+    parameters.flags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN |
+                       IORING_SETUP_TASKRUN_FLAG | IORING_SETUP_SUBMIT_ALL | IORING_SETUP_CQSIZE |
+                       IORING_SETUP_R_DISABLED;
+    if (const int error = -io_uring_queue_init_params(kSubmissionEntries, &m_ring, &parameters)) {
+        throw std::system_error(error, std::generic_category(),
+                                error == EINVAL ? "it needs Linux 6.1" : "io_uring_setup");
+    }
+    requireSystemCalls();
+}
+
+// A filter may forbid these alone. Where the kernel sees them, they fail in a way of their own.
+void UringQueues::requireSystemCalls() {
+    io_uring_probe probe{};
+    const char* refused = nullptr;
+    if (Register(m_ring.ring_fd, IORING_REGISTER_PROBE, &probe) < 0) {
+        refused = "io_uring_register";
+    } else if (Enter(m_ring.ring_fd, 0, 0, 0, nullptr) < 0 && errno != EBADFD) {
+        refused = "io_uring_enter";
+    }
+    if (!refused) return;
+    const int error = errno;
+    io_uring_queue_exit(&m_ring);
+    throw std::system_error(error, std::generic_category(), refused);
+}
+
+UringQueues::~UringQueues() { io_uring_queue_exit(&m_ring); }
+
+io_uring_sqe* UringQueues::nextEntry() noexcept {
+    if (SYLAR_UNLIKELY(!m_enabled)) {
+        const ErrnoGuard keepErrno;
+        m_enabled = Register(m_ring.ring_fd, IORING_REGISTER_ENABLE_RINGS, nullptr) == 0;
+        if (!m_enabled) return nullptr;
+    }
+    if (SYLAR_UNLIKELY(io_uring_sq_space_left(&m_ring) == 0)) submit();
+    return io_uring_get_sqe(&m_ring);
+}
+
+bool UringQueues::hasDeferredWork() const noexcept {
+    return IO_URING_READ_ONCE(*m_ring.sq.kflags) & (IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW);
+}
+
+void UringQueues::submitAndWait(Deadline deadline) noexcept {
+    if (!deadline.isImmediate()) return enter(IORING_ENTER_GETEVENTS, deadline);
+    // Since Linux 6.13 a call does some twenty pieces of work, and a busy worker seldom calls.
+    for (unsigned before = ~0U; io_uring_sq_ready(&m_ring) > 0 || hasDeferredWork();) {
+        if (std::exchange(before, completions()) == completions()) return;
+        enter(IORING_ENTER_GETEVENTS, deadline);
+        if (completions() >= kCompletionsPerTurn) return;
+    }
+}
+
+void UringQueues::enter(unsigned flags, Deadline deadline) noexcept {
+    const ErrnoGuard keepErrno;
+    m_ring.sq.sqe_head = m_ring.sq.sqe_tail;
+    io_uring_smp_store_release(m_ring.sq.ktail, m_ring.sq.sqe_tail);
+
+    const bool timed = !deadline.isNever() && !deadline.isImmediate();
+    const timespec left = timed ? ToTimespec(deadline.remaining()) : timespec{};
+    const __kernel_timespec timeout{left.tv_sec, left.tv_nsec};
+    const long result = Enter(m_ring.ring_fd, io_uring_sq_ready(&m_ring), !deadline.isImmediate(),
+                              flags, timed ? &timeout : nullptr);
+    // After these, what was not submitted stays queued for the next call.
+    SYLAR_ASSERT2(result >= 0 || errno == ETIME || errno == EINTR || errno == EAGAIN ||
+                      errno == EBUSY || errno == ENOMEM,
+                  "io_uring_enter has stopped working");
+}
+
+bool UringQueues::provideBuffers() noexcept {
+    if (m_buffers || m_buffersRefused) return !m_buffersRefused;
+    m_buffers.reset(new (std::nothrow) Buffers);
+    if (!m_buffers) return false;
+    m_buffers->tail = m_buffers->entries[0].resv = 0;
+    io_uring_buf_reg registration{};
+    registration.ring_addr = reinterpret_cast<uintptr_t>(m_buffers->entries);
+    registration.ring_entries = Ring::kAheadBuffers;
+    registration.bgid = kBufferGroup;
+    m_buffersRefused = io_uring_register_buf_ring(&m_ring, &registration, 0) != 0;
+    if (m_buffersRefused) {
+        m_buffers.reset();
+        return false;
+    }
+    for (size_t id = 0; id < Ring::kAheadBuffers; ++id) returnBuffer(id);
+    return true;
+}
+
+const char* UringQueues::buffer(uint16_t id) const noexcept { return m_buffers->bytes[id]; }
+
+// By hand, since C++ lays out io_uring_buf_ring differently under some kernel headers. The ring's
+// tail is the reserved field of its first entry.
+void UringQueues::returnBuffer(uint16_t id) noexcept {
+    io_uring_buf& entry = m_buffers->entries[m_buffers->tail++ % Ring::kAheadBuffers];
+    entry.addr = reinterpret_cast<uintptr_t>(m_buffers->bytes[id]);
+    entry.len = Ring::kAheadBufferSize;
+    entry.bid = id;
+    io_uring_smp_store_release(&m_buffers->entries[0].resv, m_buffers->tail);
+}
+
+}  // namespace sylar::detail
