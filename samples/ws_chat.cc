@@ -93,7 +93,6 @@ private:
             for (const Line& line : member->outbox) {
                 if (session->sendMessage(*line) < 0) break;
             }
-            session->close(WSCloseCode::try_again_later);
         });
         m_members[session] = member;
         broadcast("", member->name + " joined");
@@ -120,7 +119,7 @@ private:
     void broadcast(const std::string& speaker, const std::string& text) {
         const Line line = std::make_shared<const std::string>(speaker + '\n' + text);
         for (const auto& [session, member] : m_members) {
-            if (!member->outbox.tryPush(line)) member->outbox.close();
+            if (!member->outbox.tryPush(line)) session->getSocket()->shutdown();
         }
         sylar::Fiber::YieldToReady();  // The senders get a turn before the next line is read.
     }

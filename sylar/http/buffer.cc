@@ -13,6 +13,13 @@ void Buffer::makeRoom(size_t count) {
     m_end -= std::exchange(m_begin, 0);
 }
 
+void Buffer::growAndAppend(std::initializer_list<std::string_view> parts) {
+    size_t count = 0;
+    for (const std::string_view part : parts) count += part.size();
+    const Block old = grow(count);  // The parts may lie in it.
+    for (const std::string_view part : parts) commit(part.copy(tail(), part.size()));
+}
+
 Buffer::Block Buffer::grow(size_t count) {
     constexpr size_t kSmallest = 256;
     const size_t capacity = std::bit_ceil(std::max(size() + count, kSmallest));

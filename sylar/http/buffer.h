@@ -31,7 +31,7 @@ public:
 
     /// The parts may be views of this buffer.
     template <class... Parts>
-    void append(const Parts&... parts) {
+    [[gnu::always_inline]] void append(const Parts&... parts) {
         appendViews(std::string_view(parts)...);
     }
 
@@ -66,13 +66,15 @@ private:
     using Block = std::unique_ptr<char[]>;
 
     template <class... Views>
-    void appendViews(Views... parts) {
+    [[gnu::always_inline]] void appendViews(Views... parts) {
         const size_t count = (parts.size() + ...);
-        const Block old = SYLAR_UNLIKELY(room() < count) ? grow(count) : nullptr;
+        if (SYLAR_UNLIKELY(room() < count)) return growAndAppend({parts...});
         char* out = tail();
         ((out += parts.copy(out, parts.size())), ...);
         commit(count);
     }
+
+    [[gnu::cold, gnu::noinline]] void growAndAppend(std::initializer_list<std::string_view> parts);
 
     void swap(Buffer& other) noexcept {
         std::swap(m_block, other.m_block);
@@ -81,10 +83,10 @@ private:
         std::swap(m_end, other.m_end);
     }
 
-    void makeRoom(size_t count);
+    [[gnu::cold, gnu::noinline]] void makeRoom(size_t count);
 
     /// Moves to a block with room for `count` more bytes, and returns the old one.
-    Block grow(size_t count);
+    [[gnu::cold, gnu::noinline]] Block grow(size_t count);
 
     Block m_block;
     size_t m_capacity = 0;

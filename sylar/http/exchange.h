@@ -18,12 +18,12 @@ class Exchange {
 public:
     struct Release {
         void operator()(Exchange* exchange) const noexcept {
-            if (exchange->m_owners.fetch_sub(1, std::memory_order_acq_rel) == 1) delete exchange;
+            if (exchange->m_owners.fetch_sub(1, std::memory_order_acq_rel) == 1) Destroy(exchange);
         }
     };
     using Owner = std::unique_ptr<Exchange, Release>;
 
-    static Owner Make() { return Owner(new Exchange); }
+    [[gnu::cold, gnu::noinline]] static Owner Make() { return Owner(new Exchange); }
 
     /// Only the owner may call this, and only while `lent` is false.
     std::shared_ptr<Exchange> lend() {
@@ -59,6 +59,9 @@ private:
     };
 
     Exchange() = default;
+    [[gnu::cold, gnu::noinline]] static void Destroy(Exchange* exchange) noexcept {
+        delete exchange;
+    }
 
     std::atomic<int> m_owners{1};  // The Owner, and the control block while it is in use.
     alignas(std::max_align_t) std::byte m_controlBlock[kControlBlockSize];

@@ -32,7 +32,7 @@ public:
     ~Parser();
 
     /// Starts a message. `head` ends with its empty line, and the message must be empty.
-    Fault parseHead(std::string_view head, HttpRequest& request);
+    [[gnu::noinline]] Fault parseHead(std::string_view head, HttpRequest& request);
     Fault parseHead(std::string_view head, HttpResponse& response, HttpMethod answered);
 
     /// How the body of the message ends. A length is never zero.

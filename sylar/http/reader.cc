@@ -52,10 +52,15 @@ bool Reader::skipEmptyLines() noexcept {
     return !m_input.empty();
 }
 
-bool Reader::readHead(HttpRequest& request) {
-    while (!skipEmptyLines() || m_input.view() == "\r") {
-        if (!fillOrFail()) return false;
+bool Reader::findRequest() {
+    while (skipEmptyLines()) {
+        if (SYLAR_LIKELY(m_input.view() != "\r") || !fillOrFail()) return true;
     }
+    return false;
+}
+
+bool Reader::readHead(HttpRequest& request) {
+    if (m_fault) return false;
     // Another protocol, such as TLS, may never send the line break that would be waited for.
     if (!kTokenBytes.has(m_input.view().front())) return fail(Malformed("this is not HTTP"));
     const size_t size = awaitHead(Folding::refused);

@@ -37,7 +37,10 @@ public:
     /// Drops the empty lines that may come before a request. True if other bytes are left.
     bool skipEmptyLines() noexcept;
 
-    /// These return false after a fault.
+    /// The same, but receives the rest of an empty line that has begun. True after a fault too.
+    bool findRequest();
+
+    /// These return false after a fault. A request must have been found first.
     bool readHead(HttpRequest& request);
     bool readHead(HttpResponse& response, HttpMethod answered);
 
@@ -69,9 +72,9 @@ private:
     bool readChunkFraming();
     ssize_t readData(char* data, size_t size);
 
-    bool fillOrFail();
+    [[gnu::cold, gnu::noinline]] bool fillOrFail();
     bool failReceiving(ssize_t result) noexcept;
-    bool fail(const Fault& fault) noexcept;
+    [[gnu::cold, gnu::noinline]] bool fail(const Fault& fault) noexcept;
 
     Source& m_source;
     Buffer m_input;

@@ -9,8 +9,10 @@ namespace sylar::http::detail {
 
 ServerConnection::ServerConnection() { nextExchange(); }
 
-ServerConnection::Outcome ServerConnection::serve(Transport& transport,
-                                                  const ServeOptions& options) {
+// Between two requests the kernel's TCP code evicts ours from the instruction cache, so a request
+// costs by the cache lines that it runs through. Flattened, with rare steps kept out, they are few.
+[[gnu::flatten]] ServerConnection::Outcome ServerConnection::serve(Transport& transport,
+                                                                   const ServeOptions& options) {
     m_transport = &transport;
     m_options = &options;
     m_reader.reset(options.limits.request);
@@ -28,7 +30,9 @@ ServerConnection::Outcome ServerConnection::serve(Transport& transport,
 
 ServerConnection::Outcome ServerConnection::serveBurst() {
     m_state = {};
-    while (!m_state.closes && !m_protocol && m_writer.error() == 0 && m_reader.skipEmptyLines()) {
+    while (!m_state.closes && !m_protocol && m_writer.error() == 0) {
+        m_readPace.reset();
+        if (!m_reader.findRequest()) break;
         serveRequest();
     }
     if (!m_writer.flush()) {
@@ -49,7 +53,6 @@ void ServerConnection::serveRequest() {
     HttpSession& session = m_exchange->session;
     if (!session.m_socket) session.m_socket = m_transport->socket();
     m_state = {};
-    m_readPace.reset();
 
     const bool headRead = m_reader.readHead(request);
     const Clock::time_point start = m_options->observed ? Clock::now() : Clock::time_point();
@@ -113,6 +116,10 @@ void ServerConnection::handlerFailed(std::string_view what) {
     m_options->service.handlerFailed(m_exchange->request, what);
 }
 
+void ServerConnection::refuseStatus(int code) {
+    handlerFailed("status " + std::to_string(code) + " cannot end this request");
+}
+
 void ServerConnection::replaceReply(HttpStatus status, std::string_view explanation) {
     HttpResponse& response = m_exchange->response;
     const uint8_t version = response.getVersion();
@@ -128,7 +135,7 @@ void ServerConnection::writeWholeReply() {
     if (m_protocol && response.getStatus() != HttpStatus::SWITCHING_PROTOCOLS) m_protocol = nullptr;
     const int code = ToCode(response.getStatus());
     if (SYLAR_UNLIKELY(code < 200 || code > 999) && !(m_protocol && m_reader.bodyDone())) {
-        handlerFailed("status " + std::to_string(code) + " cannot end this request");
+        refuseStatus(code);
     }
     if (const Fault& fault = m_reader.fault()) {
         replaceReply(fault.status, fault.reason);

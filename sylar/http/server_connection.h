@@ -85,17 +85,18 @@ private:
 
     Outcome serveBurst();
     void serveRequest();
-    bool admitBody();
+    [[gnu::noinline]] bool admitBody();
     void sendContinue();
     void callHandler();
-    void handlerFailed(std::string_view what);
-    void replaceReply(HttpStatus status, std::string_view explanation);
+    [[gnu::cold, gnu::noinline]] void handlerFailed(std::string_view what);
+    [[gnu::cold, gnu::noinline]] void replaceReply(HttpStatus status, std::string_view explanation);
     void writeHead(Framing framing, bool complete);
     void writeWholeReply();
     void beginStream();
-    void endStream();
+    [[gnu::noinline]] void endStream();
     void nextExchange();
     std::string_view date();
+    [[gnu::cold, gnu::noinline]] void refuseStatus(int code);
 
     Transport* m_transport = nullptr;
     const ServeOptions* m_options = nullptr;

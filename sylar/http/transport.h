@@ -44,7 +44,7 @@ public:
 
     /// Finishes sending, and drops what the peer still sends until it ends or a short time is up.
     /// Closing on unread input would reset the connection, which can destroy our last words.
-    void linger();
+    [[gnu::noinline]] void linger();
 };
 
 /// How long a closing connection waits for its peer.

@@ -27,7 +27,7 @@ public:
         return m_error == 0;
     }
 
-    bool writeFile(const FileBody& body);
+    [[gnu::noinline]] bool writeFile(const FileBody& body);
     bool flush() { return m_output.empty() ? m_error == 0 : sendWith({}, {}, More::no); }
 
     /// Starts a streamed body, after its head.
@@ -50,7 +50,7 @@ private:
     static constexpr size_t kFlushSize = 40 * 1024;
 
     /// Sends the buffer, `data` and `suffix`.
-    bool sendWith(std::string_view data, std::string_view suffix, More more);
+    [[gnu::noinline]] bool sendWith(std::string_view data, std::string_view suffix, More more);
     bool fail(int error) noexcept;
 
     Transport* m_transport = nullptr;

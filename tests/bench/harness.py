@@ -19,6 +19,7 @@ import math
 import os
 import re
 import resource
+import signal
 import subprocess
 import sys
 import time
@@ -26,7 +27,7 @@ from collections import namedtuple
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
-from tests.support.servers import HOST, Server, bin_path
+from tests.support.servers import HOST, Server, bin_path, wait_until
 
 PAIRS = int(os.environ.get("BENCH_PAIRS", 5))
 SECONDS = float(os.environ.get("BENCH_SECONDS", 0.5))
@@ -87,15 +88,27 @@ def counted_load(send_requests):
     return load
 
 
-def wrk_load(path="/", connections=100, options=(), scheme="http"):
-    """A load from wrk, for whole seconds. Any failed request is an error."""
-    def send_requests(server):
-        report = run_load(["wrk", "-t1", f"-c{connections}", f"-d{math.ceil(SECONDS)}s", *options,
-                           f"{scheme}://{HOST}:{server.port}{path}"])
-        if "Socket errors" in report or "Non-2xx" in report:
-            raise RuntimeError(f"{server.command} failed requests:\n{report}")
-        return int(re.search(r"(\d+) requests in", report)[1])
-    return counted_load(send_requests)
+def run_wrk(server, path="/", connections=100, options=(), scheme="http"):
+    """Runs wrk on the load's core and returns its count of requests. Any failed one is an error."""
+    def catches_interrupt():
+        caught = re.search(r"SigCgt:\s+(\w+)", Path(f"/proc/{wrk.pid}/status").read_text())[1]
+        return int(caught, 16) >> (signal.SIGINT - 1) & 1 or wrk.poll() is not None
+    # Its own limit is in whole seconds, so it is interrupted instead.
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{math.ceil(SECONDS) + 60}s", *options,
+               f"{scheme}://{HOST}:{server.port}{path}"]
+    with subprocess.Popen(on_core(LOAD_CORE, command), stdout=subprocess.PIPE, text=True) as wrk:
+        wait_until(catches_interrupt, "wrk to start")
+        time.sleep(max(SECONDS, 0.25))
+        wrk.send_signal(signal.SIGINT)
+        report = wrk.stdout.read()
+    if wrk.returncode or "Socket errors" in report or "Non-2xx" in report:
+        raise RuntimeError(f"{server.command} failed requests:\n{report}")
+    return int(re.search(r"(\d+) requests in", report)[1])
+
+
+def wrk_load(*arguments, **options):
+    """A load from run_wrk."""
+    return counted_load(lambda server: run_wrk(server, *arguments, **options))
 
 
 def cpu_per_request(command, load, **options):

@@ -7,8 +7,8 @@ import socket
 import tempfile
 from pathlib import Path
 
-from harness import (HOST, SECONDS, at_most, bin_path, counted_load, cpu_per_request, echo_load,
-                     faster, pinned_server, row, run_load, wrk_load)
+from harness import (SECONDS, at_most, bin_path, counted_load, cpu_per_request, echo_load,
+                     faster, pinned_server, row, run_load, run_wrk, wrk_load)
 from tests.support.nginx import make_certificate, nginx_command
 
 HELLO = 'location = / { return 200 "hello"; }'
@@ -83,11 +83,6 @@ def our_client(mode):
     return lambda server: int(run_load([bin_path("http_subject"), mode, server.port, 100, SECONDS]))
 
 
-def wrk_client(server):
-    report = run_load(["wrk", "-t1", "-c100", "-d1s", f"http://{HOST}:{server.port}/"])
-    return int(re.search(r"(\d+) requests in", report)[1])
-
-
 against_nginx("keep-alive", hello, nginx(HELLO), wrk_load(), faster(1.1, aim=1.35))
 pipelined = wrk_script("pipelined.lua", """
     function init() batch = string.rep(wrk.format(), 16) end
@@ -119,6 +114,6 @@ against_nginx("1 MiB reply from memory", subject,
 upload = wrk_script("upload.lua", 'wrk.method = "POST"; wrk.body = string.rep("x", 2^20)')
 against_nginx("1 MiB request", subject, nginx(HELLO), wrk_load(connections=10, options=upload))
 
-row("HTTP client, pool of 100", client_cpu(our_client("get")), "wrk", client_cpu(wrk_client))
+row("HTTP client, pool of 100", client_cpu(our_client("get")), "wrk", client_cpu(run_wrk))
 row("WebSocket echo, 100 x 64 B", cpu_per_request(subject, counted_load(our_client("echo"))),
     "epoll floor", cpu_per_request([bin_path("floor_epoll"), "{port}"], echo_load(100, 64)))

@@ -89,6 +89,12 @@ TEST_CASE("any split of a request stream gives the same replies", "[http][proper
     }
 }
 
+TEST_CASE("an empty line after a request starts no other, however it is split", "[http]") {
+    test::MemoryServer server;
+    server.ask("GET / HTTP/1.1\r\nHost: h\r\n\r\n\r\n", [] { return 1; });
+    CHECK(server.statuses == std::vector{404});
+}
+
 TEST_CASE("pipelined requests are answered in order, in one write", "[http]") {
     EchoServer server;
     test::MemoryTransport transport("\r\n" + Head("GET /a") +
