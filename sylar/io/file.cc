@@ -33,9 +33,10 @@ ssize_t PerformOnFile(const Request& request, Call call) {
 
 /// Repeats `step`, which is given the count so far, until `size` bytes have moved or none do.
 template <class Step>
-ssize_t TransferAll(size_t size, off_t offset, Step step) {
-    // To a ring, -1 would mean the descriptor's own position.
+ssize_t TransferAll(bool isStream, size_t size, off_t offset, Step step) {
+    // A ring would refuse neither, and use the descriptor's own position.
     if (offset < 0) return FailWith(EINVAL);
+    if (isStream) return FailWith(ESPIPE);
     const int callersErrno = errno;
     size_t total = 0;
     do {
@@ -58,12 +59,15 @@ File File::Open(const std::string& path, int flags, mode_t mode) {
     return File(UniqueFd(fd));
 }
 
-File::File(UniqueFd fd) noexcept
-    : m_fd(std::move(fd)), m_usesCache(m_fd && detail::ReadsThroughCache(m_fd.get())) {}
+File::File(UniqueFd fd) noexcept : m_fd(std::move(fd)) {
+    const ErrnoGuard keepErrno;
+    m_usesCache = m_fd && detail::ReadsThroughCache(m_fd.get());
+    m_isStream = m_fd && lseek(m_fd.get(), 0, SEEK_CUR) < 0 && errno == ESPIPE;
+}
 
 ssize_t File::readAt(void* buffer, size_t size, off_t offset) const {
     const int fd = descriptor();
-    return TransferAll(size, offset, [&](size_t done) {
+    return TransferAll(m_isStream, size, offset, [&](size_t done) {
         const iovec rest{static_cast<char*>(buffer) + done, size - done};
         const off_t from = offset + static_cast<off_t>(done);
         if (m_usesCache) {
@@ -81,7 +85,7 @@ ssize_t File::readAt(void* buffer, size_t size, off_t offset) const {
 
 ssize_t File::writeAt(const void* data, size_t size, off_t offset) const {
     const int fd = descriptor();
-    return TransferAll(size, offset, [&](size_t done) {
+    return TransferAll(m_isStream, size, offset, [&](size_t done) {
         const char* rest = static_cast<const char*>(data) + done;
         const off_t from = offset + static_cast<off_t>(done);
         return PerformOnFile({.kind = Request::Kind::write,

@@ -45,6 +45,7 @@ public:
 private:
     UniqueFd m_fd;
     bool m_usesCache = false;
+    bool m_isStream = false;
 };
 
 }  // namespace sylar::io

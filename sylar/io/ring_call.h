@@ -23,10 +23,11 @@ inline Ring* RingOfFiber() noexcept {
     Parker& parker = *t_fiber;
     FdContext& context = FdContext::Of(fd);
     waiter.waker = parker.prepare(waiter.events == POLLIN ? "read" : "write");
-    waiter.error = context.watch(waiter);
-    const Result<> result = parker.park(waiter.error ? Deadline::Immediate() : deadline);
+    waiter.error = 0;
+    const int refusal = context.watch(waiter);
+    const Result<> result = parker.park(refusal ? Deadline::Immediate() : deadline);
     context.leave(fd, waiter);
-    if (waiter.error) return waiter.error;
+    if (refusal || waiter.error) return refusal ? refusal : waiter.error;
     return result ? 0 : ToErrno(result.error());
 }
 

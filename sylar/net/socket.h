@@ -185,6 +185,7 @@ public:
 
 private:
     friend class detail::Connection;
+    friend class ReadAhead;
     friend class SendQueue;
     friend class TcpServer;
 

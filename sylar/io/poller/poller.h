@@ -73,11 +73,16 @@ private:
     const Trigger m_trigger;
 };
 
+/// The time left, cut to what every system call accepts.
+inline Clock::duration BoundedTimeout(Deadline deadline) noexcept {
+    return std::min<Clock::duration>(deadline.remaining(), std::chrono::hours(24));
+}
+
 /// A deadline as the timeout of `poll`, rounded up.
 inline int TimeoutInMilliseconds(Deadline deadline) noexcept {
     if (deadline.isNever()) return -1;
     if (deadline.isImmediate()) return 0;
-    const auto left = std::min<Clock::duration>(deadline.remaining(), std::chrono::hours(24));
+    const auto left = BoundedTimeout(deadline);
     return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count());
 }
 

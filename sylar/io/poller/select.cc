@@ -2,37 +2,25 @@
 // and an error, so one `poll` that does not wait then asks about the descriptors that select found.
 #include <sys/select.h>
 
-#include "sylar/io/poller/list_poller.h"
+#include "sylar/io/poller/poll.h"
 #include "sylar/log/logger.h"
 #include "sylar/scheduler/worker.h"
 
 namespace sylar::detail {
 namespace {
 
-constexpr short kSelectReads = POLLIN | POLLRDNORM;
-constexpr short kSelectWrites = POLLOUT | POLLWRNORM;
-
-// select cannot wait for a hang-up alone. Such interests are looked at this often.
-constexpr auto kHangUpInterval = std::chrono::milliseconds(10);
-
-bool SelectMissesHangUp(const pollfd& entry) noexcept {
-    return !(entry.events & (kSelectReads | kSelectWrites));
-}
-
 class DescriptorSets {
 public:
     void add(const pollfd& entry) noexcept {
-        if (entry.events & kSelectReads) FD_SET(entry.fd, &m_reads);
-        if (entry.events & kSelectWrites) FD_SET(entry.fd, &m_writes);
+        if (entry.events & kReadEvents) FD_SET(entry.fd, &m_reads);
+        if (entry.events & kWriteEvents) FD_SET(entry.fd, &m_writes);
         if (entry.events & POLLPRI) FD_SET(entry.fd, &m_urgent);
         m_end = std::max(m_end, entry.fd + 1);
     }
 
     /// Leaves the ready descriptors in the sets. A failure, as for a closed one, leaves them all.
     void select(Deadline deadline) noexcept {
-        constexpr auto kLongest = std::chrono::hours(24);
-        const timespec timeout =
-            ToTimespec(std::min<Clock::duration>(deadline.remaining(), kLongest));
+        const timespec timeout = ToTimespec(BoundedTimeout(deadline));
         pselect(m_end, &m_reads, &m_writes, &m_urgent, deadline.isNever() ? nullptr : &timeout,
                 nullptr);
     }
@@ -48,14 +36,14 @@ private:
     int m_end = 0;
 };
 
-class SelectPoller final : public ListPoller {
+class SelectPoller final : public PollPoller {
 public:
     SelectPoller() { m_found.reserve(FD_SETSIZE); }
 
     std::string_view name() const noexcept override { return "select"; }
 
     int arm(PollToken token, short events, bool probablyArmed) noexcept override {
-        if (token.fd < FD_SETSIZE) return ListPoller::arm(token, events, probablyArmed);
+        if (token.fd < FD_SETSIZE) return PollPoller::arm(token, events, probablyArmed);
         // In a task, because the caller holds a thread lock.
         if (t_worker && !std::exchange(m_hasRefused, true)) {
             t_worker->submitPinned(Task::Make([fd = token.fd] {
@@ -69,15 +57,16 @@ public:
 
     std::span<const PollEvent> wait(Deadline deadline) noexcept override {
         DescriptorSets sets;
-        for (const pollfd& entry : interests()) sets.add(entry);
-        if (std::ranges::any_of(interests(), SelectMissesHangUp)) {
-            deadline = std::min<Deadline>(deadline, kHangUpInterval);
+        bool mustLook = false;
+        for (const pollfd& entry : interests()) {
+            sets.add(entry);
+            mustLook |= NeedsOnlyHangUp(entry.events);
         }
-        sets.select(deadline);
+        sets.select(mustLook ? std::min<Deadline>(deadline, kLookInterval) : deadline);
 
         m_found.clear();
         for (const pollfd& entry : interests()) {
-            if (sets.contains(entry.fd) || SelectMissesHangUp(entry)) m_found.push_back(entry);
+            if (sets.contains(entry.fd) || NeedsOnlyHangUp(entry.events)) m_found.push_back(entry);
         }
         if (!m_found.empty()) PollList(m_found, Deadline::Immediate());
         return report(m_found);

@@ -1,4 +1,4 @@
-// Internal. The base of the back ends that hand the kernel all their interests on every wait.
+// Internal. The poll back end, on which the select and kqueue ones build.
 #pragma once
 
 #include <vector>
@@ -7,14 +7,27 @@
 
 namespace sylar::detail {
 
-class ListPoller : public Poller {
+constexpr short kReadEvents = POLLIN | POLLRDNORM;
+constexpr short kWriteEvents = POLLOUT | POLLWRNORM;
+
+/// Neither select nor kqueue can wait for such an interest. They have `poll` look this often.
+constexpr bool NeedsOnlyHangUp(short events) noexcept {
+    return !(events & (kReadEvents | kWriteEvents));
+}
+constexpr auto kLookInterval = std::chrono::milliseconds(10);
+
+class PollPoller : public Poller {
 public:
+    PollPoller() noexcept : Poller(Trigger::level) {}
+
+    std::string_view name() const noexcept override { return "poll"; }
     int arm(PollToken token, short events, bool probablyArmed) noexcept override;
     void disarm(int fd) noexcept override;
+    std::span<const PollEvent> wait(Deadline deadline) noexcept override;
+
+    bool empty() const noexcept { return m_interests.empty(); }
 
 protected:
-    ListPoller() noexcept : Poller(Trigger::level) {}
-
     /// One entry for each armed descriptor, in no order.
     std::span<pollfd> interests() noexcept { return m_interests; }
 

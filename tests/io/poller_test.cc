@@ -1,0 +1,231 @@
+// Choosing a back end, and the contract that each must keep.
+#include "sylar/io/poller/poller.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
+
+#include <iostream>
+#include <map>
+#include <random>
+
+#include "sylar/config.h"
+#include "sylar/scheduler/worker.h"
+#include "tests/net/loopback.h"
+#include "tests/support/catch.h"
+#include "tests/support/log_capture.h"
+#include "tests/support/poller_scope.h"
+#include "tests/support/seccomp.h"
+#include "tests/support/socket_pair.h"
+#include "tests/support/subprocess.h"
+#include "tests/support/test_runtime.h"
+
+using namespace std::chrono_literals;
+
+namespace sylar::test {
+namespace {
+
+using detail::Poller;
+
+std::unique_ptr<Poller> PollerNamed(const std::string& name) {
+    const PollerScope scope(name);
+    return std::move(Poller::Create(1).front());
+}
+
+/// Waits for the next event, and returns the last of those that came with it.
+detail::PollEvent NextEvent(Poller& poller) {
+    for (const Deadline end = 30s; !end.expired();) {
+        if (const auto events = poller.wait(end); !events.empty()) return events.back();
+    }
+    throw std::runtime_error("no event came");
+}
+
+ssize_t ReadByte(int fd) {
+    char byte = 0;
+    return io::Read(fd, &byte, 1) < 0 ? -errno : byte;
+}
+
+void WriteByte(const io::UniqueFd& fd) {
+    if (write(fd.get(), "x", 1) != 1) throw std::runtime_error("write failed");
+}
+
+TEST_CASE("the setting chooses the back end, and SYLAR_POLLER overrides it", "[poller]") {
+    const PollerScope unset("");
+    const auto setting = Config::Lookup<std::string>("iomanager.poller");
+    CHECK(IOManager().pollerName() == "epoll");
+    REQUIRE(setting->setValue("poll"));
+    CHECK(IOManager().pollerName() == "poll");
+    const PollerScope forced("select");
+    CHECK(IOManager().pollerName() == "select");
+    setting->setValue("epoll");
+}
+
+TEST_CASE("an unknown back end is an error that lists the known ones", "[poller]") {
+    const LogCapture quiet("system");
+    const ConfigReport report = Config::LoadFromString("iomanager: {poller: iocp}");
+    REQUIRE(report.errors.size() == 1);
+    CHECK_THAT(report.errors[0], Containing("\"iocp\"") && Containing("epoll, io_uring"));
+    const PollerScope forced("iocp");
+    CHECK_THROWS_WITH(IOManager(), Containing("SYLAR_POLLER") && Containing("poll, select"));
+}
+
+TEST_CASE("where io_uring is forbidden, epoll takes over with one log line", "[poller]") {
+    const uint32_t call = GENERATE(SYS_io_uring_setup, SYS_io_uring_register, SYS_io_uring_enter);
+    const uint32_t error = GENERATE(EPERM, ENOSYS, EINVAL);
+    const PollerScope scope("io_uring");
+    const Outcome run = RunForked([&] {
+        ForbidSystemCall(call, error);
+        const LogCapture log("system");
+        TestRuntime runtime(3);
+        const SocketPair pair = SocketPair::Tcp();
+        auto reader = runtime.spawn([&] { return ReadByte(pair.left.get()); });
+        runtime.waitUntilParked(reader);
+        WriteByte(pair.right);
+        std::cout << runtime.manager().pollerName() << " read " << reader.join() << '\n'
+                  << log.text();
+    });
+    CHECK(run.exitCode == 0);
+    CHECK_THAT(run.out, Containing("epoll read 120\nio_uring is not available, so epoll is used"));
+    CHECK(std::ranges::count(run.out, '\n') == 2);
+}
+
+TEST_CASE("select refuses a descriptor past FD_SETSIZE, and says why once", "[poller]") {
+    const PollerScope scope("select");
+    const Outcome run = RunForked([] {
+        rlimit limit{};
+        getrlimit(RLIMIT_NOFILE, &limit);
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+        const LogCapture log("system");
+        const SocketPair pair = SocketPair::Unix();
+        const io::UniqueFd last(fcntl(pair.left.get(), F_DUPFD, FD_SETSIZE - 1));
+        const io::UniqueFd past(fcntl(pair.left.get(), F_DUPFD, FD_SETSIZE));
+        {
+            TestRuntime runtime;
+            const auto readPast = [&] { return ReadByte(past.get()); };
+            std::cout << (runtime.run(readPast) == -EMFILE) << (runtime.run(readPast) == -EMFILE);
+            auto reader = runtime.spawn([&] { return ReadByte(last.get()); });
+            runtime.waitUntilParked(reader);
+            WriteByte(pair.right);
+            std::cout << (reader.join() == 'x') << '\n';
+        }
+        std::cout << log.text();
+    });
+    CHECK_THAT(run.out, Containing("111\nselect cannot wait for descriptor 1024: FD_SETSIZE"));
+    CHECK(std::ranges::count(run.out, '\n') == 2);
+}
+
+TEST_CASE("waits go on when the descriptor limit drops below their number", "[poller]") {
+    const PollerScope scope(GENERATE("poll", "select"));
+    const Outcome run = RunForked([] {
+        TestRuntime runtime;
+        std::vector<SocketPair> pairs(8);
+        std::vector<TestFiber<ssize_t>> readers;
+        for (SocketPair& pair : pairs) {
+            pair = SocketPair::Unix();
+            readers.push_back(runtime.spawn([&] { return ReadByte(pair.left.get()); }));
+            runtime.waitUntilParked(readers.back());
+        }
+        rlimit limit{};
+        getrlimit(RLIMIT_NOFILE, &limit);
+        const rlimit lowered{2, limit.rlim_max};
+        setrlimit(RLIMIT_NOFILE, &lowered);
+        for (const SocketPair& pair : pairs) WriteByte(pair.right);
+        for (auto& reader : readers) std::cout << static_cast<char>(reader.join());
+        setrlimit(RLIMIT_NOFILE, &limit);
+    });
+    CHECK(run.out == "xxxxxxxx");
+}
+
+TEST_CASE("a poller reports exactly the armed descriptors that are ready", "[poller]") {
+    const auto poller = PollerNamed(GENERATE(from_range(AllPollers())));
+    INFO(poller->name());
+    std::vector<SocketPair> pairs(24);
+    for (size_t i = 0; i < pairs.size(); ++i) {
+        pairs[i] = SocketPair::Unix();
+        if (i % 3 != 0) WriteByte(pairs[i].right);
+    }
+    std::mt19937 random(6);
+    std::map<size_t, uint32_t> armed;  // The generations, by pair.
+    for (uint32_t round = 1; round <= 200; ++round) {
+        for (int change = 0; change < 5; ++change) {
+            const size_t index = random() % pairs.size();
+            poller->disarm(pairs[index].left.get());
+            armed.erase(index);
+            if (random() % 2) armed[index] = round;
+        }
+        std::map<int, uint32_t> expected;
+        for (const auto& [index, generation] : armed) {
+            const int fd = pairs[index].left.get();
+            REQUIRE(poller->arm({fd, generation}, POLLIN, random() % 2) == 0);
+            if (index % 3 != 0) expected[fd] = generation;
+        }
+        std::map<int, uint32_t> reported;
+        for (const detail::PollEvent& event : poller->wait(Deadline::Immediate())) {
+            reported[event.token.fd] = event.token.generation;
+        }
+        REQUIRE(reported == expected);
+    }
+}
+
+TEST_CASE("a poller reports a hang-up to one who waits for nothing else", "[poller]") {
+    const auto poller = PollerNamed(GENERATE(from_range(AllPollers())));
+    INFO(poller->name());
+    SocketPair pair = SocketPair::Unix();
+    WriteByte(pair.right);
+    REQUIRE(poller->arm({pair.left.get(), 1}, POLLERR, false) == 0);
+    CHECK(poller->wait(1ms).empty());
+    pair.right.reset();
+    CHECK(NextEvent(*poller).events & POLLHUP);
+}
+
+TEST_CASE("a poller follows a number to its next use", "[poller]") {
+    const auto poller = PollerNamed(GENERATE(from_range(AllPollers())));
+    INFO(poller->name());
+    const SocketPair first = SocketPair::Unix();
+    SocketPair second = SocketPair::Unix();
+    const int fd = first.left.get();
+    REQUIRE(poller->arm({fd, 1}, POLLIN, false) == 0);
+    CHECK(poller->wait(Deadline::Immediate()).empty());
+    REQUIRE(dup2(second.left.get(), fd) == fd);
+    REQUIRE(poller->arm({fd, 2}, POLLIN, true) == 0);
+    WriteByte(second.right);
+    CHECK(NextEvent(*poller).token.generation == 2);
+}
+
+TEST_CASE("a worker with waiters, past and present, does not spin", "[poller]") {
+    const PollerScope scope(GENERATE(from_range(AllPollers())));
+    TestRuntime runtime;
+    INFO(runtime.manager().pollerName());
+    const SocketPair abandoned = SocketPair::Unix();
+    const SocketPair silent = SocketPair::Unix();
+    const auto waitsDuringSleep = runtime.run([&] {
+        IOManager& manager = runtime.manager();
+        std::ignore = manager.waitEvent(abandoned.left.get(), IOManager::READ, 1ms);
+        manager.addEvent(abandoned.left.get(), IOManager::READ, [] {});
+        manager.delEvent(abandoned.left.get(), IOManager::READ);
+        WriteByte(abandoned.right);
+        const uint64_t before = detail::t_worker->stats().waits;
+        std::ignore = manager.waitEvent(silent.left.get(), IOManager::READ, 20ms);
+        return detail::t_worker->stats().waits - before;
+    });
+    CHECK(waitsDuringSleep < 10);
+}
+
+TEST_CASE("a closed listener's port is free at once, though it was waited for", "[poller]") {
+    const PollerScope scope(GENERATE(from_range(AllPollers())));
+    TestRuntime runtime;
+    INFO(runtime.manager().pollerName());
+    CHECK(runtime.run([] {
+        const Socket::ptr first = Listening();
+        const Address::ptr address = first->getLocalAddress();
+        std::ignore = io::Wait(first->getSocket(), POLLIN, 1ms);
+        first->accept(1ms);
+        first->close();
+        return Listening(address) != nullptr;
+    }));
+}
+
+}  // namespace
+}  // namespace sylar::test
