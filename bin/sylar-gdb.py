@@ -79,7 +79,9 @@ class FiberUnwinder(gdb.unwinder.Unwinder):
     def __call__(self, frame):
         if self.registers is None or frame.level() != 0:
             return None
-        frame_id = namedtuple("FrameId", "sp pc")(frame.read_register("rsp"), frame.read_register("rip"))
+        # gdb stops at a caller whose frame lies below its callee's.
+        below = gdb.Value(self.registers["rsp"] - WORD).cast(frame.read_register("rsp").type)
+        frame_id = namedtuple("FrameId", "sp pc")(below, frame.read_register("rip"))
         info = frame.create_unwind_info(frame_id)
         for name, value in self.registers.items():
             info.add_saved_register(name, gdb.Value(value).cast(frame.read_register(name).type))

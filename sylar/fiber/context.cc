@@ -25,7 +25,7 @@ extern "C" {
 // than it gets. Entering it by a jump, and returning here, keeps calls and returns paired: fibers
 // that parked along the same path then unwind it with every return predicted.
 asm(R"(
-    .pushsection .text
+    .pushsection .text.sylar_balanced_jump, "ax", @progbits
     .globl sylar_balanced_jump
     .type sylar_balanced_jump, @function
 sylar_balanced_jump:
@@ -107,14 +107,6 @@ void Context::JumpAnnotated(Jump jump, Context* from, Context& to) noexcept {
     void* fakeStack = nullptr;
     t_departed = from;
     if (HasAddressSanitizer()) {
-        if (!from) {
-            // The frames that never return would leave their red zones to the stack's next user.
-            const void* bottom = nullptr;
-            size_t size = 0;
-            __sanitizer_start_switch_fiber(&fakeStack, nullptr, 0);
-            __sanitizer_finish_switch_fiber(fakeStack, &bottom, &size);
-            __asan_unpoison_memory_region(bottom, size);
-        }
         __sanitizer_start_switch_fiber(from ? &fakeStack : nullptr, to.m_stackBottom,
                                        to.m_stackSize);
     }
@@ -130,10 +122,17 @@ void Context::JumpAnnotated(Jump jump, Context* from, Context& to) noexcept {
 // Not inlined: the caller may have moved to another thread, with other thread-locals.
 [[gnu::noinline]] void Context::FinishAnnotatedSwitch(void* fakeStack) noexcept {
     if (HasAddressSanitizer()) {
-        // This is also how a thread's own context learns the bounds of its stack.
-        Context* departed = t_departed;
-        __sanitizer_finish_switch_fiber(fakeStack, departed ? &departed->m_stackBottom : nullptr,
-                                        departed ? &departed->m_stackSize : nullptr);
+        const void* bottom = nullptr;
+        size_t size = 0;
+        __sanitizer_finish_switch_fiber(fakeStack, &bottom, &size);
+        if (Context* departed = t_departed) {
+            // This is how a thread's own context learns the bounds of its stack.
+            departed->m_stackBottom = bottom;
+            departed->m_stackSize = size;
+        } else {
+            // The frames that never return would leave their red zones to the stack's next user.
+            __asan_unpoison_memory_region(bottom, size);
+        }
     }
 #if SYLAR_TSAN
     if (void* ended = std::exchange(t_endedRaceDetectorFiber, nullptr)) __tsan_destroy_fiber(ended);

@@ -100,6 +100,8 @@ void Scheduler::startThreads() {
             throw;
         }
         worker.m_threadId = m_threads.back()->getId();
+        // So that a dump or the counters, asked for straight after the start, include it.
+        while (!worker.isRunning()) sched_yield();
     }
 }
 

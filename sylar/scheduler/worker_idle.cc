@@ -18,6 +18,12 @@ constexpr auto kStarvedRetryInterval = std::chrono::milliseconds(10);
 [[maybe_unused]] const int kForgetWorkerInChild =
     pthread_atfork(nullptr, nullptr, [] { t_worker = nullptr; });
 
+// `exit` on a fiber destroys its thread's thread-locals before all else. Nothing may park after
+// that, or other fibers would run among destroyed objects.
+struct NoSwitchesAfterExit {
+    ~NoSwitchesAfterExit() { ++t_threadBlocking; }
+};
+
 class FutexSource final : public EventSource {
 public:
     void wait(Deadline deadline) noexcept override {
@@ -49,6 +55,7 @@ Worker::~Worker() {
 void Worker::run() {
     Context::PrepareThread();
     ReportOverflowsOnThisThread();
+    thread_local const NoSwitchesAfterExit exitGuard;
     m_floatMode = FloatMode();
 
     // With use_caller the thread may be another worker's, or inside a fiber.
@@ -58,9 +65,9 @@ void Worker::run() {
     if (outerWorker) outerWorker->m_source->setCurrent(false);
     m_source->setCurrent(true);
     Task::KeepSpares(true);
-    m_running = true;
     {
         const WorkerRegistration registration(*this);
+        m_running = true;
         loop();
     }
     m_running = false;

@@ -1,9 +1,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include <iostream>
 
+#include "sylar/base/backtrace.h"
 #include "sylar/config/config.h"
 #include "sylar/log/logger.h"
 #include "sylar/sync/wait_group.h"
@@ -16,11 +16,6 @@
 
 namespace sylar::test {
 namespace {
-
-void PretendToBeAnOlderKernel() {
-    constexpr uint32_t kGuardInstall = 102;
-    ForbidSystemCall(SYS_madvise, EINVAL, kGuardInstall);
-}
 
 size_t UseStack(size_t bytes) {
     constexpr size_t kFrame = 8 << 10;
@@ -93,6 +88,14 @@ TEST_CASE("parked fibers are small, and their memory returns after the burst", "
     release.done();
     CHECK((during - before) / kFibers <= 5632);
     WaitUntil([&] { return MemoryInUse() < before + (during - before) / 15; });
+}
+
+TEST_CASE("threads that take backtraces share one copy of the symbols", "[stack]") {
+    const auto trace = [] { std::jthread([] { BacktraceToString(); }); };
+    trace();
+    const size_t before = MemoryInUse();
+    for (int i = 0; i < 20; ++i) trace();
+    CHECK(MemoryInUse() < before + (4 << 20));
 }
 
 TEST_CASE("when stacks run out, creation fails with the reason and tasks wait", "[stack]") {

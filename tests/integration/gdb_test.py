@@ -1,5 +1,6 @@
 """The gdb helper, on a stopped process and on its core file."""
 
+import resource
 import subprocess
 import tempfile
 import unittest
@@ -20,18 +21,33 @@ def gdb(commands, *files):
 
 
 class GdbHelper(unittest.TestCase):
-    def test_lists_fibers_and_unwinds_a_parked_one_live_and_in_a_core(self):
-        program = bin_path("parked_fibers")
-        with tempfile.TemporaryDirectory() as directory:
-            core = f"{directory}/core"
-            live = gdb(["run", *QUESTIONS, f"generate-core-file {core}"], program)
-            dead = gdb(QUESTIONS, program, core)
-        for output in (live, dead):
-            self.assertRegex(output, r"2 +\d+ +second +waiting for sleep")
-            self.assertRegex(output, r"3 +\d+ +trapper +running")
-            self.assertRegex(output, r"#\d+ .*WaitForTheDebugger")
-            self.assertRegex(output, r"#\d+ .*raise")
-            self.assertIn("There is no fiber '99'", output)
+    def setUp(self):
+        self.program = bin_path("parked_fibers")
+        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def check_answers(self, output):
+        self.assertRegex(output, r"2 +\d+ +second +waiting for sleep")
+        self.assertRegex(output, r"3 +\d+ +trapper +running")
+        self.assertRegex(output, r"#\d+ .*WaitForTheDebugger")
+        self.assertRegex(output, r"#\d+ .*raise")
+        self.assertIn("There is no fiber '99'", output)
+
+    def test_lists_fibers_and_unwinds_a_parked_one_in_a_process(self):
+        self.check_answers(gdb(["run", *QUESTIONS], self.program))
+
+    def test_reads_a_core_that_gdb_wrote(self):
+        core = self.directory / "core"
+        gdb(["run older-kernel", f"generate-core-file {core}"], self.program)
+        self.check_answers(gdb(QUESTIONS, self.program, core))
+
+    def test_reads_a_core_that_the_kernel_wrote(self):
+        _, largest = resource.getrlimit(resource.RLIMIT_CORE)
+        if largest == 0 or Path("/proc/sys/kernel/core_pattern").read_text()[0] in "|/@":
+            self.skipTest("this system does not write core files into the working directory")
+        resource.setrlimit(resource.RLIMIT_CORE, (largest, largest))
+        subprocess.run([self.program], cwd=self.directory, timeout=60)
+        (core,) = self.directory.iterdir()
+        self.check_answers(gdb(QUESTIONS, self.program, core))
 
 
 if __name__ == "__main__":

@@ -80,6 +80,13 @@ TEST_CASE("the watchdog reports a fiber that holds its worker, once", "[inspecti
     CHECK(text.find("has held") == text.rfind("has held"));
 }
 
+TEST_CASE("a scheduler is visible as soon as it has started", "[inspection]") {
+    for (int round = 0; round < 100; ++round) {
+        const TestRuntime runtime;
+        REQUIRE(AllSchedulerStats().size() == 1);
+    }
+}
+
 TEST_CASE("the counters show switches, fibers, the queue and the lag", "[inspection]") {
     TestRuntime runtime;
     const WorkerStats busy = runtime.run([&] {

@@ -233,6 +233,25 @@ TEST_CASE("a held fiber that nobody can resume is unwound, and stop returns", "[
     CHECK(Fiber::TotalFibers() == 0);
 }
 
+TEST_CASE("stop waits for a fiber parked in a handler, whose exception dies once", "[scheduler]") {
+    const bool abandoned = GENERATE(false, true);
+    const auto token = std::make_shared<int>();
+    long heldInHandler = 0;
+    Scheduler scheduler;
+    scheduler.schedule([&] {
+        try {
+            throw std::shared_ptr<int>(token);
+        } catch (...) {
+            SleepFor(1ms);
+            heldInHandler = token.use_count();
+            if (abandoned) Fiber::YieldToHold();
+        }
+    });
+    scheduler.stop();
+    CHECK(heldInHandler == 2);
+    CHECK(token.use_count() == 1);
+}
+
 TEST_CASE("a task inherits nothing from the one before it on the same fiber", "[scheduler]") {
     std::set<uint64_t> ids;
     int rounding = -1;

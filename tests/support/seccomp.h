@@ -4,6 +4,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include <cerrno>
 #include <cstddef>
@@ -33,6 +34,12 @@ inline void ForbidSystemCall(uint32_t number, uint32_t error,
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
         throw std::system_error(errno, std::generic_category(), "installing a seccomp filter");
     }
+}
+
+/// One without guards that need no mapping, which came with Linux 6.13.
+inline void PretendToBeAnOlderKernel() {
+    constexpr uint32_t kGuardInstall = 102;
+    ForbidSystemCall(SYS_madvise, EINVAL, kGuardInstall);
 }
 
 }  // namespace sylar::test

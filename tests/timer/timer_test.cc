@@ -3,6 +3,8 @@
 #include <random>
 
 #include "tests/support/catch.h"
+#include "tests/support/paths.h"
+#include "tests/support/subprocess.h"
 #include "tests/support/test_runtime.h"
 
 using namespace std::chrono_literals;
@@ -67,6 +69,10 @@ TEST_CASE("timers fire in order and never early", "[timer]") {
     }
     CHECK(order == std::vector<int>{0, 450, 3000, 6000, 9000});
     CHECK(early == 0);
+}
+
+TEST_CASE("an hour's jump of the wall clock moves no sleep or timer", "[timer]") {
+    CHECK(RunProgram({BinPath("wall_clock_jump"), GENERATE("3600", "-3600")}).exitCode == 0);
 }
 
 TEST_CASE("the longest durations do not wrap round to now", "[timer]") {
