@@ -4,11 +4,12 @@
 #   make run     start a server on loopback, configured from conf/
 #   make test    run the tests
 #   make bench   print our figures beside the references; BENCH="log echo" picks some
+#   make soak    run clients and faults against our servers; SOAK="--seconds 600 --seed 2"
 #   make clean   remove every build
 
 CMAKE_FLAGS ?=
 
-.PHONY: all run test bench configure clean
+.PHONY: all run test bench soak configure clean
 .NOTPARALLEL:
 
 all: configure
@@ -24,6 +25,10 @@ test: all
 bench: configure
 	cmake --build build --target benchmarks
 	tests/bench/run $(BENCH)
+
+soak: configure
+	cmake --build build --target soak
+	build/bin/soak $(SOAK)
 
 configure:
 	@bin/install-deps test $(filter bench,$(MAKECMDGOALS))

@@ -61,6 +61,7 @@ foreach(layer base log config thread fiber timer scheduler sync io hook net http
 endforeach()
 
 add_subdirectory(conformance)
+add_subdirectory(soak)
 add_subdirectory(integration EXCLUDE_FROM_ALL)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)

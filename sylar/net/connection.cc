@@ -61,7 +61,8 @@ void Connection::Schedule(std::unique_ptr<Connection> connection) {
     workers->schedule([owned = std::move(connection)]() mutable { Run(std::move(owned)); }, thread);
 }
 
-void Connection::Run(std::unique_ptr<Connection> connection) {
+// Inlined into one frame: after a system call, each return is mispredicted.
+[[gnu::flatten]] void Connection::Run(std::unique_ptr<Connection> connection) {
     if (!connection->enter()) return;
     connection->serve();
     if (connection->m_resumeRequested) Suspend(std::move(connection));
@@ -80,7 +81,7 @@ bool Connection::enter() noexcept {
 }
 
 // Reads the PROXY header and shakes hands, if the server has either.
-bool Connection::greet() {
+[[gnu::noinline]] bool Connection::greet() {
     const TcpServerOptions& options = m_server->m_options;
     auto* secure = dynamic_cast<SSLSocket*>(m_socket.get());
     m_greeted = true;
@@ -114,10 +115,8 @@ void Connection::Suspend(std::unique_ptr<Connection> connection) {
     Connection* const self = connection.get();
     Socket& socket = *self->m_socket;
     const bool ready = socket.hasBufferedInput();
-    const Clock::time_point now = Clock::now();
-    const Timeout timeout = self->m_resumeTimeout;
-    const Deadline expiry =
-        timeout.given() ? timeout.deadline() : Deadline::After(now, socket.m_recvTimeout);
+    const Clock::time_point now = CoarseNow();
+    const Deadline expiry = socket.recvDeadline(self->m_resumeTimeout);
 
     Spinlock::Lock lock(self->m_set.m_lock);
     self->m_handler = nullptr;
@@ -151,7 +150,7 @@ void Connection::requestResume(Timeout timeout) noexcept {
 }
 
 void Connection::setWaiting(bool waiting) noexcept {
-    const Clock::time_point now = waiting ? Clock::now() : Clock::time_point();
+    const Clock::time_point now = waiting ? CoarseNow() : Clock::time_point();
     const Spinlock::Lock lock(m_set.m_lock);
     setState(waiting ? State::waiting : State::busy);
     m_idleSince = now;

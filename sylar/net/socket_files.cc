@@ -21,7 +21,10 @@ ssize_t TrySendFileWithoutSignal(int socket, int file, off_t& offset, size_t siz
     sigemptyset(&pipe);
     sigaddset(&pipe, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &pipe, &before);
-    const ssize_t count = io::SendFile(socket, file, &offset, size, Deadline::Immediate());
+    ssize_t count = 0;
+    do {  // Unlike send, sendfile gives way to a signal even when it does not wait.
+        count = io::SendFile(socket, file, &offset, size, Deadline::Immediate());
+    } while (count < 0 && errno == EINTR);
 
     const ErrnoGuard keepErrno;
     const timespec noWait{};

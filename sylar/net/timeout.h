@@ -5,6 +5,23 @@
 #include "sylar/base/deadline.h"
 
 namespace sylar {
+namespace detail {
+
+/// The kernel's time of its last tick. That is five ticks ago at most, if the processor that keeps
+/// the time is held up.
+inline Clock::time_point CoarseNow() noexcept {
+#ifdef CLOCK_MONOTONIC_COARSE
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return Clock::time_point(std::chrono::seconds(now.tv_sec) +
+                             std::chrono::nanoseconds(now.tv_nsec));
+#else
+    return Clock::now();
+#endif
+}
+inline constexpr std::chrono::milliseconds kMostCoarseLag{100};
+
+}  // namespace detail
 
 /// The time limit of one network call, which fails with ETIMEDOUT when it runs out.
 ///
@@ -28,10 +45,13 @@ public:
     /// The limit, which is `Never` if none was given.
     constexpr Deadline deadline() const noexcept { return m_deadline; }
 
-    /// The limit, which is `fallback` from now if none was given.
+    /// The limit, which is `fallback` from now if none was given. One of ten seconds or more may
+    /// be up to 100 ms late, which spares each read and write the exact clock.
     Deadline deadlineOr(Clock::duration fallback) const noexcept {
         if (m_given || fallback == Clock::duration::max()) return m_deadline;
-        return Deadline::After(Clock::now(), fallback);
+        const bool isLong = fallback >= 100 * detail::kMostCoarseLag;
+        return Deadline::After(isLong ? detail::CoarseNow() + detail::kMostCoarseLag : Clock::now(),
+                               fallback);
     }
 
 private:
