@@ -1,7 +1,7 @@
 # Short names for CMake commands. Each first installs the packages that it lacks.
 #
 #   make         build the library, the samples and the tests
-#   make run     start a server on loopback, configured from conf/
+#   make run     start sylard on loopback, configured from conf/
 #   make test    run the tests
 #   make bench   print our figures beside the references; BENCH="log echo" picks some
 #   make soak    run clients and faults against our servers; SOAK="--seconds 600 --seed 2"
@@ -16,8 +16,8 @@ all: configure
 	cmake --build build
 
 run: configure
-	cmake --build build --target echo_server
-	build/bin/echo_server
+	cmake --build build --target sylard
+	build/bin/sylard -s -c conf
 
 test: all
 	ctest --preset default --parallel $$(getconf _NPROCESSORS_ONLN)

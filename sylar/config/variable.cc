@@ -38,10 +38,10 @@ ConfigVarBase::Value ConfigVarBase::load() const {
 
 std::string ConfigVarBase::toString() const { return encode(load().get()).toString(); }
 
-std::string ConfigVarBase::display(const Value& value) const {
+ConfigNode ConfigVarBase::nodeOf(const Value& value) const {
     ConfigNode node = encode(value.get());
     node.secret = m_secret;
-    return node.toString(true);
+    return node;
 }
 
 ConfigVarBase::Value ConfigVarBase::read(const ConfigNode& node,

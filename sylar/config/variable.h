@@ -35,8 +35,13 @@ public:
     std::string toString() const;
 
     /// The value and the default as YAML for people to see, with "<secret>" for each secret.
-    std::string toDisplayString() const { return display(load()); }
-    std::string defaultToDisplayString() const { return display(m_default); }
+    std::string toDisplayString() const { return toNode().toString(true); }
+    std::string defaultToDisplayString() const { return defaultToNode().toString(true); }
+
+    /// The same as trees, in which the secrets are marked.
+    ConfigNode toNode() const { return nodeOf(load()); }
+    ConfigNode defaultToNode() const { return nodeOf(m_default); }
+
     bool isDefault() const { return equal(load().get(), m_default.get()); }
 
     /// Sets the value from YAML. If that is refused, it logs why and returns false.
@@ -68,7 +73,7 @@ private:
 
     Value read(const ConfigNode& node, std::vector<std::string>* warnings) const;
     bool change(const Value& value);
-    std::string display(const Value& value) const;
+    ConfigNode nodeOf(const Value& value) const;
 
     const std::string m_name;
     const std::string m_description;

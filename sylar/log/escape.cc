@@ -35,7 +35,8 @@ void MoveOrdinaryPrefix(LogText& out, std::string_view& text, AnySpecial anySpec
     text.remove_prefix(size);
 }
 
-// The length of the well-formed multi-byte character that starts `text`, or 0.
+}  // namespace
+
 size_t Utf8Length(std::string_view text) {
     const auto lead = static_cast<uint8_t>(text[0]);
     const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
@@ -49,8 +50,6 @@ size_t Utf8Length(std::string_view text) {
     const bool surrogate = code >= 0xd800 && code <= 0xdfff;
     return code < kSmallest[length - 2] || code > 0x10ffff || surrogate ? 0 : length;
 }
-
-}  // namespace
 
 void AppendLogText(LogText& out, std::string_view text) {
     for (;; text.remove_prefix(1)) {

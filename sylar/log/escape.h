@@ -8,6 +8,9 @@
 
 namespace sylar::detail {
 
+/// The length of the well-formed multi-byte character that starts `text`, or 0.
+size_t Utf8Length(std::string_view text);
+
 /// Appends `text` with a tab after each line break inside it, and with control characters other
 /// than tabs and line breaks spelt as `\x1b`.
 void AppendLogText(LogText& out, std::string_view text);

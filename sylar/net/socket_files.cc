@@ -79,6 +79,11 @@ ssize_t Socket::sendFile(int file, off_t offset, size_t size, Timeout timeout) {
     return sent(static_cast<ssize_t>(total), timeout);
 }
 
+void detail::RemoveDeadSocket(const UnixAddress& address) {
+    const UniqueFd turn = LockDirectoryOf(address.getPath());
+    if (IsDeadSocket(address)) unlink(address.getPath().c_str());
+}
+
 bool detail::BindOverDeadSocket(int fd, const UnixAddress& address) {
     const UniqueFd turn = LockDirectoryOf(address.getPath());
     if (IsDeadSocket(address) && unlink(address.getPath().c_str()) != 0) return false;

@@ -57,6 +57,9 @@ struct alignas(64) TrafficCounters {
 /// The setting `tcp.connect.timeout`.
 Clock::duration DefaultConnectTimeout();
 
+/// Removes the file at `address` if it is a socket which nobody holds any more.
+void RemoveDeadSocket(const UnixAddress& address);
+
 /// Binds to a path at which a file exists, if that is a socket which nobody holds any more. Fails
 /// with EADDRINUSE otherwise.
 bool BindOverDeadSocket(int fd, const UnixAddress& address);

@@ -11,7 +11,7 @@ foreach(source IN LISTS sources)
         list(APPEND targets ${name})
     endif()
 endforeach()
-sylar_add_group(integration commands samples ${targets})
+sylar_add_group(integration commands samples probe_module ${targets})
 
 sylar_glob(scripts GLOB *_test.py)
 foreach(script IN LISTS scripts)

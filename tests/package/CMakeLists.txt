@@ -2,10 +2,9 @@
 cmake_minimum_required(VERSION 3.22)
 project(consumer CXX)
 
-if(SYLAR_SOURCES)
-    include(FetchContent)
-    FetchContent_Declare(sylar SOURCE_DIR ${SYLAR_SOURCES})
-    FetchContent_MakeAvailable(sylar)
+if(TEMPLATE)
+    # The template project fetches the library, which is thus compiled once for both.
+    add_subdirectory(${TEMPLATE} service)
     if(TARGET samples OR TARGET tests OR TARGET commands)
         message(FATAL_ERROR "As a subproject, sylar must build the library alone")
     endif()

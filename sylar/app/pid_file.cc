@@ -1,0 +1,64 @@
+#include "sylar/app/pid_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "sylar/app/os_error.h"
+#include "sylar/base/text.h"
+
+namespace sylar::detail {
+namespace {
+
+std::string ReadPid(int file) {
+    char text[32];
+    const ssize_t size = std::max<ssize_t>(pread(file, text, sizeof text, 0), 0);
+    return std::string(Trim({text, static_cast<size_t>(size)}));
+}
+
+}  // namespace
+
+UniqueFd CreateWorkFile(const std::string& path, int flags) {
+    std::error_code error;
+    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
+    UniqueFd file(open(path.c_str(), flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0644));
+    if (file) return file;
+    if (error) errno = error.value();
+    ThrowErrno("write", path + " (see server.work_path)");
+}
+
+PidFile::PidFile(std::string path) : m_path(std::move(path)) {
+    // The last holder may remove the file between our open and our lock.
+    do {
+        m_file = CreateWorkFile(m_path, O_RDWR);
+        if (flock(m_file.get(), LOCK_EX | LOCK_NB) == 0) continue;
+        if (errno != EWOULDBLOCK) ThrowErrno("lock", m_path);
+        throw std::runtime_error(fmt::format("already running as process {}, which holds {}",
+                                             ReadPid(m_file.get()), m_path));
+    } while (!isStillAtPath());
+
+    if (ReadPid(m_file.get()).find_first_not_of("0123456789") != std::string::npos) {
+        throw std::runtime_error(m_path + " is not a pid file, and stays as it is");
+    }
+    const std::string text = fmt::format("{}\n", getpid());
+    if (ftruncate(m_file.get(), 0) != 0 ||
+        write(m_file.get(), text.data(), text.size()) != std::ssize(text)) {
+        ThrowErrno("write", m_path);
+    }
+}
+
+PidFile::~PidFile() {
+    if (isStillAtPath()) unlink(m_path.c_str());
+}
+
+bool PidFile::isStillAtPath() const noexcept {
+    struct stat ours {};
+    struct stat named {};
+    return fstat(m_file.get(), &ours) == 0 && lstat(m_path.c_str(), &named) == 0 &&
+           ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
+}
+
+}  // namespace sylar::detail

@@ -1,0 +1,36 @@
+// Internal. The settings of the daemon, and their display.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "sylar/config/config.h"
+
+namespace sylar::detail {
+
+struct AppSettings {
+    using Text = ConfigVar<std::string>::ptr;
+    using Time = ConfigVar<std::chrono::milliseconds>::ptr;
+
+    static const AppSettings& Get();
+
+    /// The path of the file that `name` gives, under `workPath`. Empty if `name` is.
+    std::string workFile(const Text& name) const;
+
+    Text workPath;
+    Text pidFile;
+    Time drainDelay;
+    Time stopTimeout;
+    Text errorFile;
+    Time startTimeout;
+    ConfigVar<std::chrono::seconds>::ptr restartInterval;
+    Text modulePath;
+    Text adminAddress;
+};
+
+/// Every setting as YAML, with its description and default in comments. It hides what is marked as
+/// secret, and what is named like a password, secret or token.
+std::string DescribeSettings();
+
+}  // namespace sylar::detail

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "sylar/app/metrics.h"
