@@ -6,6 +6,7 @@
 
 #include <system_error>
 
+#include "sylar/base/system_calls.h"
 #include "sylar/io/fd_context.h"
 #include "sylar/scheduler/worker.h"
 
@@ -30,7 +31,7 @@ Reactor::Reactor(IOManager& manager, Worker& worker, std::unique_ptr<Poller> pol
       m_worker(worker),
       m_poller(std::move(poller)) {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) {
+    if (OpenPipe(ends, O_NONBLOCK) != 0) {
         throw std::system_error(errno, std::generic_category(), "creating a tickle pipe");
     }
     m_tickleReader.reset(ends[0]);

@@ -31,7 +31,8 @@ struct Race {
     static constexpr int kLanes = 16;
 
     explicit Race(const std::string& poller)
-        : scope(poller), goal(poller == "io_uring" ? 100'000 : 2'000) {}
+        : goal(poller == "io_uring" && IOManager().pollerName() == poller ? 100'000 : 2'000),
+          scope(poller) {}
 
     /// `deliver` must end the wait on `target`, and `confirm` must fail unless that was noticed.
     template <class Deliver, class Confirm>
@@ -56,8 +57,8 @@ struct Race {
         CHECK(cancelledWaits >= goal);
     }
 
+    const int goal;  // The long run is for the pass of the suite that is on io_uring.
     PollerScope scope;
-    const int goal;
     std::atomic<int> cancelledWaits{0};
     TestRuntime runtime{2};
 };
