@@ -16,7 +16,8 @@ void Buffer::makeRoom(size_t count) {
 void Buffer::growAndAppend(std::initializer_list<std::string_view> parts) {
     size_t count = 0;
     for (const std::string_view part : parts) count += part.size();
-    const Block old = grow(count);  // The parts may lie in it.
+    if (count == 0) return;
+    const Block old = room() < count ? grow(count) : nullptr;  // The parts may lie in it.
     for (const std::string_view part : parts) commit(part.copy(tail(), part.size()));
 }
 

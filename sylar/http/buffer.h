@@ -68,7 +68,7 @@ private:
     template <class... Views>
     [[gnu::always_inline]] void appendViews(Views... parts) {
         const size_t count = (parts.size() + ...);
-        if (SYLAR_UNLIKELY(room() < count)) return growAndAppend({parts...});
+        if (SYLAR_UNLIKELY(room() <= count)) return growAndAppend({parts...});
         char* out = tail();
         ((out += parts.copy(out, parts.size())), ...);
         commit(count);

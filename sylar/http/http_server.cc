@@ -173,7 +173,8 @@ void HttpServer::setName(const std::string& name) {
 }
 
 void HttpServer::handleClient(Socket::ptr client) {
-    const detail::ServeOptions options{*m_host,       *m_host,     getLimits(),
+    Servlet& servlet = m_worker == m_ioWorker ? static_cast<Servlet&>(*m_dispatch) : *m_host;
+    const detail::ServeOptions options{*m_host,       servlet,     getLimits(),
                                        m_serverField, m_keepAlive, !m_observers.empty()};
     detail::SocketTransport transport(client);
     std::pair<HttpSession::Protocol, std::string> upgrade;

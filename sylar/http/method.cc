@@ -17,6 +17,7 @@ static_assert(std::size(kMethodNames) == static_cast<size_t>(HttpMethod::INVALID
 }  // namespace
 
 HttpMethod StringToHttpMethod(std::string_view name) noexcept {
+    if (name == "GET") return HttpMethod::GET;
     size_t index = 0;
     while (index < std::size(kMethodNames) && kMethodNames[index] != name) ++index;
     return static_cast<HttpMethod>(index);

@@ -35,17 +35,22 @@ public:
         if (!m_byRate) return TransferBy(m_deadline, transfer);
         // The usual transfer does not wait, and so reads no clock.
         ssize_t count = transfer(Deadline::Immediate());
-        if (count < 0 && errno == ETIMEDOUT && m_left > Clock::duration::zero()) {
-            const Clock::time_point start = Clock::now();
-            count = transfer(Deadline::After(start, m_left));
-            m_left -= Clock::now() - start;
-        }
-        if (count > 0 && m_left < m_most) earn(static_cast<double>(count));
+        if (SYLAR_UNLIKELY(count < 0) && errno == ETIMEDOUT) count = waitAndRun(transfer);
+        if (SYLAR_UNLIKELY(m_left < m_most) && count > 0) earn(static_cast<double>(count));
         return count;
     }
 
 private:
-    void earn(double bytes) noexcept {
+    template <class Transfer>
+    [[gnu::noinline]] ssize_t waitAndRun(const Transfer& transfer) {
+        if (m_left <= Clock::duration::zero()) return -1;
+        const Clock::time_point start = Clock::now();
+        const ssize_t count = transfer(Deadline::After(start, m_left));
+        m_left -= Clock::now() - start;
+        return count;
+    }
+
+    [[gnu::noinline]] void earn(double bytes) noexcept {
         using Seconds = std::chrono::duration<double>;
         const Clock::duration earned =
             m_minRate ? SaturatingDuration(Seconds(bytes / static_cast<double>(m_minRate)))

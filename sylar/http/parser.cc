@@ -104,7 +104,7 @@ private:
 
 namespace {
 
-Fault FaultOfBeast(const BeastError& error, std::string_view head) {
+[[gnu::cold, gnu::noinline]] Fault FaultOfBeast(const BeastError& error, std::string_view head) {
     if (error == bhttp::error::bad_version) {
         const std::string_view line = head.substr(0, head.find('\r'));
         const std::string_view version = line.substr(line.rfind(' ') + 1);
@@ -122,8 +122,7 @@ Fault FaultOfBeast(const BeastError& error, std::string_view head) {
     return Malformed("the first line is malformed");
 }
 
-Fault CheckEncoding(const HeadFacts& facts, const HttpHeaders& headers) {
-    if (facts.encodings == 0) return {};
+[[gnu::noinline]] Fault CheckEncoding(const HeadFacts& facts, const HttpHeaders& headers) {
     if (facts.version == 10) return Malformed("HTTP/1.0 has no Transfer-Encoding");
     if (facts.lengths > 0) return Malformed("Content-Length comes with Transfer-Encoding");
     const std::string_view codings = headers.findAll("Transfer-Encoding").back();
@@ -144,7 +143,9 @@ Fault ParseAnyHead(BeastParser<kIsRequest>& parser, std::string_view head, HttpM
                    Framing& framing) {
     if (const BeastError error = parser.feed(head)) return FaultOfBeast(error, head);
     const HeadFacts& facts = parser.facts;
-    if (const Fault fault = CheckEncoding(facts, message.getHeaders())) return fault;
+    if (facts.encodings > 0) {
+        if (const Fault fault = CheckEncoding(facts, message.getHeaders())) return fault;
+    }
 
     if (parser.is_done()) {
         framing = {};
@@ -182,7 +183,7 @@ Parser::Parser() : m_beast(std::make_unique<Beast>()) {}
 
 Parser::~Parser() = default;
 
-Fault Parser::parseHead(std::string_view head, HttpRequest& request) {
+[[gnu::flatten]] Fault Parser::parseHead(std::string_view head, HttpRequest& request) {
     auto& parser = m_beast->request.emplace(request);
     const Fault fault = ParseAnyHead(parser, head, request, m_framing);
     const HeadFacts& facts = parser.facts;

@@ -45,6 +45,14 @@ std::string ResolveSegments(std::string_view path) {
     return resolved;
 }
 
+[[gnu::noinline]] const char* ApplyEncodedPath(HttpRequest& request, std::string_view path) {
+    if (!HasWholeEscapes(path)) return "the path has a malformed percent escape";
+    const std::string decoded = PercentDecode(path);
+    if (decoded.find('\0') != std::string::npos) return "the path has a NUL";
+    MessageAccess::SetPaths(request, ResolveSegments(decoded), path);
+    return nullptr;
+}
+
 const char* ApplyPathAndQuery(HttpRequest& request, std::string_view target) {
     std::string_view path = TakeUntil(target, '?');
     if (!target.empty()) request.setQuery(target);
@@ -53,11 +61,18 @@ const char* ApplyPathAndQuery(HttpRequest& request, std::string_view target) {
         request.setPath(path);
         return nullptr;
     }
-    if (!HasWholeEscapes(path)) return "the path has a malformed percent escape";
-    const std::string decoded = PercentDecode(path);
-    if (decoded.find('\0') != std::string::npos) return "the path has a NUL";
-    MessageAccess::SetPaths(request, ResolveSegments(decoded), path);
-    return nullptr;
+    return ApplyEncodedPath(request, path);
+}
+
+[[gnu::noinline]] const char* ApplyAbsoluteTarget(HttpRequest& request, std::string_view target) {
+    if (!StartsWithIgnoreCase(target, "http://") && !StartsWithIgnoreCase(target, "https://")) {
+        return "the target is neither a path nor an HTTP URI";
+    }
+    target.remove_prefix(target.find("//") + 2);
+    const std::string_view host = target.substr(0, target.find_first_of("/?"));
+    if (host.empty() || !IsHostText(host)) return "the target's host is malformed";
+    request.setHeader("Host", host);
+    return ApplyPathAndQuery(request, target.substr(host.size()));
 }
 
 }  // namespace
@@ -69,14 +84,7 @@ const char* ApplyTarget(HttpRequest& request, std::string_view target) {
         request.setPath(target);
         return nullptr;
     }
-    if (!StartsWithIgnoreCase(target, "http://") && !StartsWithIgnoreCase(target, "https://")) {
-        return "the target is neither a path nor an HTTP URI";
-    }
-    target.remove_prefix(target.find("//") + 2);
-    const std::string_view host = target.substr(0, target.find_first_of("/?"));
-    if (host.empty() || !IsHostText(host)) return "the target's host is malformed";
-    request.setHeader("Host", host);
-    return ApplyPathAndQuery(request, target.substr(host.size()));
+    return ApplyAbsoluteTarget(request, target);
 }
 
 }  // namespace sylar::http::detail

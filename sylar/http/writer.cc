@@ -53,6 +53,23 @@ bool Writer::endBody() {
     return write(body.kind == Framing::Kind::chunked ? "0\r\n\r\n" : "");
 }
 
+bool Writer::flush() {
+    while (!m_output.empty() && m_error == 0) {
+        const iovec all{const_cast<char*>(m_output.view().data()), m_output.size()};
+        m_output.consume(sendSome({&all, 1}, More::no));
+    }
+    m_output.clear();
+    return m_error == 0;
+}
+
+size_t Writer::sendSome(std::span<const iovec> parts, More more) {
+    const ssize_t count =
+        m_pace.run([&](Deadline deadline) { return m_transport->send(parts, more, deadline); });
+    if (SYLAR_LIKELY(count > 0)) return count;
+    fail(count == 0 ? EPIPE : errno);
+    return 0;
+}
+
 bool Writer::sendWith(std::string_view data, std::string_view suffix, More more) {
     iovec parts[3];
     size_t used = 0;
@@ -60,10 +77,7 @@ bool Writer::sendWith(std::string_view data, std::string_view suffix, More more)
         if (!part.empty()) parts[used++] = {const_cast<char*>(part.data()), part.size()};
     }
     for (std::span<iovec> left(parts, used); !left.empty() && m_error == 0;) {
-        const ssize_t count =
-            m_pace.run([&](Deadline deadline) { return m_transport->send(left, more, deadline); });
-        if (count <= 0) return fail(count == 0 ? EPIPE : errno);
-        auto sent = static_cast<size_t>(count);
+        size_t sent = sendSome(left, more);
         while (!left.empty() && sent >= left.front().iov_len) {
             sent -= left.front().iov_len;
             left = left.subspan(1);

@@ -28,7 +28,7 @@ public:
     }
 
     [[gnu::noinline]] bool writeFile(const FileBody& body);
-    bool flush() { return m_output.empty() ? m_error == 0 : sendWith({}, {}, More::no); }
+    bool flush();
 
     /// Starts a streamed body, after its head.
     void beginBody(Framing framing) noexcept { m_body = framing; }
@@ -51,6 +51,8 @@ private:
 
     /// Sends the buffer, `data` and `suffix`.
     [[gnu::noinline]] bool sendWith(std::string_view data, std::string_view suffix, More more);
+    /// Returns 0 after a failure.
+    size_t sendSome(std::span<const iovec> parts, More more);
     bool fail(int error) noexcept;
 
     Transport* m_transport = nullptr;

@@ -70,7 +70,7 @@ WSFrameReader::WSFrameReader(Transport& transport, WSRole role, uint64_t maxMess
                                   },
                                   nullptr},
                                  this)) {
-    if (!received.empty()) m_ahead.append(received);
+    m_ahead.append(received);
 }
 
 WSEvent WSFrameReader::next(Deadline deadline) {
