@@ -147,8 +147,13 @@ void ServerConfig::describe(ConfigFields& fields) {
     if (timeout && timeout->count() < 0) fields.reject("timeout", "it cannot be negative");
     fields.optional("max_connections", maxConnections);
     fields.optional("proxy_protocol", proxyProtocol);
-    fields.optional("ssl", ssl);
+    std::optional<bool> usesTls;
+    if (!fields.isReading()) usesTls = ssl;
+    fields.optional("ssl", usesTls);
+    ssl = usesTls.value_or(false);
     fields.optional("cert_file", certFile);
+    if (!usesTls && !certFile.empty())
+        fields.reject("cert_file", "add \"ssl: true\" or \"ssl: false\"");
     fields.optional("key_file", keyFile);
     fields.optional("client_ca_file", clientCaFile);
     if (ssl && fields.isReading()) CheckCertificate(*this, fields);

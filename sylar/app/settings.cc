@@ -60,8 +60,15 @@ bool SoundsSecret(std::string_view key) {
     return std::ranges::any_of(kWords, ends);
 }
 
+// Such as "redis://user:word@host" and "host=db password=word".
+bool HoldsPassword(std::string_view text) {
+    const size_t scheme = text.find("://");
+    return (scheme != text.npos && text.find(':', scheme + 1) < text.rfind('@') + 1) ||
+           ToLower(text).find("password=") != text.npos;
+}
+
 ConfigNode WithSecretsMarked(ConfigNode node) {
-    node.secret = node.secret || SoundsSecret(node.key);
+    node.secret = node.secret || SoundsSecret(node.key) || HoldsPassword(node.text);
     if (!node.sharedChildren) return node;
     std::vector<ConfigNode> children;
     for (const ConfigNode& child : node.children()) children.push_back(WithSecretsMarked(child));

@@ -30,7 +30,7 @@ struct AppSettings {
 };
 
 /// Every setting as YAML, with its description and default in comments. It hides what is marked as
-/// secret, and what is named like a password, secret or token.
+/// secret, what is named like a password, secret or token, and connection strings with a password.
 std::string DescribeSettings();
 
 }  // namespace sylar::detail

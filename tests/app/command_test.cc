@@ -94,6 +94,7 @@ TEST_CASE("a wrong server is refused with file, line and cause", "[app]") {
         {"address: ':1', timeout: -1", "timeout"},
         {"address: ':1', ssl: 1", "needs a cert_file"},
         {"address: ':1', ssl: 1, cert_file: absent.pem", "absent.pem"},
+        {"address: ':1', cert_file: a.pem", "add \"ssl: true\""},
         {"address: ':1', client_ca_file: ca.pem", "needs \"ssl: true\""},
         {"address: ':1', static: {/: absent}", "absent"},
         {"address: ':1', static: {/: .}", "would publish the configuration"},

@@ -102,7 +102,9 @@ TEST_CASE("there are no admin pages unless they are given an address", "[app]") 
 
 TEST_CASE("the admin pages show the service and hide its secrets", "[app]") {
     Site site;
-    site.write("conf/probe.yml", "probe: {marked: hush1, database: {user: ann, Password: hush2}}");
+    site.write("conf/probe.yml",
+               "probe: {marked: hush1, database: {user: ann, Password: hush2, a: 'db://u:hush4@h', "
+               "b: 'host=h password=hush5', c: 'db://u@h:1'}}");
     site.setServers({"{id: web, address: '127.0.0.1:0', args: {dsn: hush3}}"});
     site.start();
     site.get("/count?with=a%22b");
@@ -111,7 +113,8 @@ TEST_CASE("the admin pages show the service and hide its secrets", "[app]") {
 
     CHECK(site.get("/healthz", "admin") == "ok\n");
     CHECK(site.get("/readyz", "admin") == "ready\n");
-    CHECK_THAT(site.get("/config", "admin"), Containing("user: ann") && !Containing("hush"));
+    CHECK_THAT(site.get("/config", "admin"),
+               Containing("user: ann") && Containing("db://u@h:1") && !Containing("hush"));
     CHECK_THAT(site.get("/fibers", "admin"), Containing("waiting for sleep"));
     CHECK_THAT(site.get("/", "admin"), Containing("href=\"metrics\"") &&
                                            Containing("probe&#60;b") &&

@@ -93,6 +93,7 @@ class BehindAProxy(unittest.TestCase):
                      "8032": two.admin_port}
             text = re.sub(r"80\d\d", lambda port: str(ports[port[0]]),
                           (DEPLOY / "haproxy.cfg").read_text())
+            text = text.replace("inter 1s", "inter 50ms")
             # Retries would hide a refused connection.
             (one.path / "haproxy.cfg").write_text(text.replace("defaults", "defaults\n retries 0"))
             with Server([system_program("haproxy"), "-db", "-f", one.path / "haproxy.cfg"], front):
