@@ -11,7 +11,8 @@ class Fiber;
 /// Switches the hooks for the calling thread and all its fibers. Never parks.
 void set_hook_enable(bool enabled) noexcept;
 
-/// Whether neither `set_hook_enable` nor a `HooksOffScope` has switched them off for the caller.
+/// Whether the hooks are in place, and neither `set_hook_enable` nor a `HooksOffScope` has switched
+/// them off for the caller.
 bool is_hook_enable() noexcept;
 
 /// Switches the hooks off for the calling fiber alone, until the end of its scope. Scopes nest.

@@ -94,6 +94,16 @@ int close(int fd) {
     return WhileClosing(fd, [&] { return SYLAR_LIBC(close)(fd); });
 }
 
+int close_range(unsigned first, unsigned last, int flags) noexcept {
+    if (flags == 0) CloseTracked(first, last);
+    return SYLAR_LIBC(close_range)(first, last, flags);
+}
+
+void closefrom(int first) noexcept {
+    CloseTracked(std::max(first, 0), ~0U);
+    SYLAR_LIBC(closefrom)(first);
+}
+
 int fclose(FILE* stream) {
     return WhileClosing(DescriptorOf(stream), [&] { return SYLAR_LIBC(fclose)(stream); });
 }

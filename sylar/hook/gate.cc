@@ -4,10 +4,13 @@
 
 #include "sylar/fiber/fiber.h"
 #include "sylar/hook/control.h"
+#include "sylar/hook/wait_table.h"
+#include "sylar/io/hook_fault.h"
 
 namespace sylar {
 
 SYLAR_THREAD_LOCAL uint8_t detail::t_bypass = 0;
+SYLAR_THREAD_LOCAL uint32_t detail::t_signalHandlers = 0;
 std::atomic<uint32_t> detail::g_hooksOffScopes{0};
 
 namespace {
@@ -32,13 +35,17 @@ bool detail::ConfirmBareChild() noexcept {
 
 bool detail::IsBypassed() noexcept { return InBareChild() || !is_hook_enable(); }
 
+void detail::PublishBeforeBlocking() noexcept {
+    if (t_signalHandlers == 0 && !Site::IsOpenOnThread() && !InBareChild()) t_heldLocks.publish();
+}
+
 void set_hook_enable(bool enabled) noexcept {
     detail::t_bypass &= ~detail::kThreadHooksOff;
     if (!enabled) detail::t_bypass |= detail::kThreadHooksOff;
 }
 
 bool is_hook_enable() noexcept {
-    if (detail::t_bypass & detail::kThreadHooksOff) return false;
+    if (detail::t_bypass & detail::kThreadHooksOff || detail::g_hiddenHook) return false;
     return !CallingFiber() || CallingFiber()->hookState() == 0;
 }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "sylar/base/parker.h"
+#include "sylar/hook/held_locks.h"
 #include "sylar/hook/libc.h"
 #include "sylar/io/calls.h"
 #include "sylar/io/reactor.h"
@@ -17,7 +18,10 @@ enum Bypass : uint8_t {
 };
 extern SYLAR_THREAD_LOCAL uint8_t t_bypass;
 
-/// How many HooksOffScopes there are in the process.
+/// How many signal handlers are running on this thread. Each also counts in `t_threadBlocking`.
+extern SYLAR_THREAD_LOCAL uint32_t t_signalHandlers;
+
+/// How many HooksOffScopes there are in the process. Hooks that libc hides count as one.
 extern std::atomic<uint32_t> g_hooksOffScopes;
 
 /// The limit of every hooked call. Being static, it lets a hook end in a jump.
@@ -43,13 +47,28 @@ inline bool MayPark() noexcept {
     return &Parker::Current() == t_fiber;
 }
 
+void PublishBeforeBlocking() noexcept;
+
+/// Tells those who want the caller's pthread locks that it is going to block its thread.
+inline void AboutToBlock() noexcept {
+    if (SYLAR_UNLIKELY(!t_heldLocks.empty())) PublishBeforeBlocking();
+}
+
 /// For a call that is going to wait: true if it should park, and false if it should go to libc.
-inline bool Parks() noexcept { return MayPark(); }
+inline bool Parks() noexcept {
+    if (MayPark()) return true;
+    AboutToBlock();
+    return false;
+}
 
 /// As `Parks`, for a wait that needs a poller.
-inline bool ParksForEvents() noexcept { return t_reactor && MayPark(); }
+inline bool ParksForEvents() noexcept {
+    if (t_reactor) return Parks();
+    AboutToBlock();
+    return false;
+}
 
-/// As `Parks`, for a call on `fd` that may have to wait.
-inline bool ParksOn(int) noexcept { return ParksForEvents(); }
+/// As `ParksForEvents`, for the calls that the library itself makes when they cannot block.
+inline bool ParksForTransfer() noexcept { return !t_threadBlocking && ParksForEvents(); }
 
 }  // namespace sylar::detail

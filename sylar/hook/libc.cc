@@ -9,7 +9,9 @@
 #include <string>
 
 #include "sylar/base/errno_guard.h"
+#include "sylar/hook/gate.h"
 #include "sylar/io/fd_context.h"
+#include "sylar/io/hook_fault.h"
 
 extern "C" {
 int sylar_hooks_linked = 1;
@@ -47,8 +49,15 @@ bool LibcWins(const char* name) noexcept {
     return ObjectContaining(dlsym(RTLD_DEFAULT, name)) == ObjectContaining(gnu_get_libc_version());
 }
 
-[[gnu::constructor(101)]] void StartTracking() noexcept {
-    g_descriptorsAreTracked = !LibcWins("close") && !LibcWins("read");
+// Half a set would be worse than none: a fiber would wait here for a signal that goes to libc.
+[[gnu::constructor(101)]] void CheckHooksAreFound() noexcept {
+    for (const char* name : {"read", "close", "poll", "pthread_mutex_unlock", "syscall"}) {
+        if (!LibcWins(name)) continue;
+        g_hiddenHook = name;
+        ++g_hooksOffScopes;
+        return;
+    }
+    g_descriptorsAreTracked = true;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "sylar/hook/tracking.h"
+#include "sylar/io/fd_call.h"
 
 using namespace sylar;
 using namespace sylar::detail;
@@ -33,12 +34,17 @@ int socketpair(int domain, int type, int protocol, int ends[2]) noexcept {
 }
 
 int connect(int fd, const sockaddr* peer, socklen_t size) {
-    if (!ParksOn(fd)) return SYLAR_LIBC(connect)(fd, peer, size);
+    if (!ParksForTransfer()) return SYLAR_LIBC(connect)(fd, peer, size);
     return io::Connect(fd, peer, size, kAsDescriptorSays);
 }
 
 int accept4(int fd, sockaddr* peer, socklen_t* size, int flags) {
-    if (ParksOn(fd)) return io::Accept(fd, peer, size, flags, kAsDescriptorSays);
+    if (ParksForTransfer()) return io::Accept(fd, peer, size, flags, kAsDescriptorSays);
+    // From now on a fiber that finds a connection there may lose it to this thread.
+    if (FdContext* listener = t_threadBlocking ? nullptr : TrackedEntry(fd)) {
+        listener->share();
+        const Spinlock::Lock turn(listener->acceptTurn());
+    }
     return NoteCreated(SYLAR_LIBC(accept4)(fd, peer, size, flags), FdKind::unknown);
 }
 
@@ -47,6 +53,7 @@ int accept(int fd, sockaddr* peer, socklen_t* size) { return accept4(fd, peer, s
 int setsockopt(int fd, int level, int option, const void* value, socklen_t size) noexcept {
     if (SYLAR_LIBC(setsockopt)(fd, level, option, value, size) != 0) return -1;
     if (level == SOL_SOCKET) NoteModeChanged(fd);
+    if (level == SOL_SOCKET && option == SO_RCVLOWAT) g_lowWaterMarksAreUsed = true;
     if (level == IPPROTO_TCP && option == TCP_ULP) {
         if (FdContext* entry = TrackedEntry(fd)) entry->distrustShortReads();
     }

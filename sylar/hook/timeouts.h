@@ -31,10 +31,20 @@ struct ClockTime {
     clockid_t clock = CLOCK_MONOTONIC;
     const timespec* time = nullptr;  // Null is never.
 
-    bool isValid() const noexcept {
-        return !time ||
-               (IsValidTime(time) && (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME));
+    /// Whether pthread calls accept the clock.
+    static bool IsForWaits(clockid_t clock) noexcept {
+        return clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME;
     }
+
+    /// What `clock` will show at `deadline`, or in a century if that is sooner.
+    static timespec At(clockid_t clock, Deadline deadline) noexcept {
+        const auto span = std::min<Clock::duration>(deadline.remaining(), std::chrono::years(100));
+        timespec now{};
+        clock_gettime(clock, &now);
+        return ToTimespec(ToDuration(now) + span);
+    }
+
+    bool isValid() const noexcept { return !time || (IsValidTime(time) && IsForWaits(clock)); }
     bool hasPassed() const noexcept { return time && remaining() <= Clock::duration::zero(); }
     Deadline deadline() const noexcept { return time ? Deadline(remaining()) : Deadline::Never(); }
 
@@ -48,15 +58,20 @@ struct ClockTime {
 /// Paces the checks for something that no poller reports: an eighth of the time waited so far.
 class Backoff {
 public:
-    explicit Backoff(Clock::duration longest = std::chrono::milliseconds(20)) noexcept
-        : m_longest(longest) {}
+    explicit Backoff(Clock::duration longest = std::chrono::milliseconds(20),
+                     Clock::duration shortest = std::chrono::microseconds(50)) noexcept
+        : m_longest(longest), m_shortest(shortest) {}
+
+    /// For a wait that is nearly always told of its end.
+    static Backoff AsLastResort() noexcept {
+        return Backoff(std::chrono::seconds(1), std::chrono::milliseconds(10));
+    }
 
     /// When to look again, which is no later than `limit`.
     Deadline next(Deadline limit = Deadline::Never()) const noexcept {
-        constexpr Clock::duration kShortest = std::chrono::microseconds(50);
         const auto now = Clock::now();
         return std::min<Deadline>(limit,
-                                  now + std::clamp((now - m_start) / 8, kShortest, m_longest));
+                                  now + std::clamp((now - m_start) / 8, m_shortest, m_longest));
     }
 
     /// Sleeps until then. Returns 0, or the errno of a cancellation or a deadline scope's end.
@@ -67,6 +82,7 @@ public:
 
 private:
     const Clock::duration m_longest;
+    const Clock::duration m_shortest;
     const Clock::time_point m_start = Clock::now();
 };
 

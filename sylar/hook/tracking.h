@@ -9,12 +9,15 @@ namespace sylar::detail {
 
 /// The entry that must hear about `fd`, or null if there is none.
 inline FdContext* TrackedEntry(int fd) noexcept {
-    return InBareChild() ? nullptr : FdContext::Find(fd);
+    FdContext* entry = InBareChild() ? nullptr : FdContext::Find(fd);
+    return entry && t_signalHandlers > 0 && !entry->admitSignalHandler() ? nullptr : entry;
 }
 
 /// `fd` is the only descriptor of a new open file, or negative. Returns it.
 inline int NoteCreated(int fd, FdKind kind) noexcept {
-    if (fd >= 0 && !InBareChild()) FdContext::Of(fd).adopt(fd, kind);
+    if (fd < 0 || InBareChild()) return fd;
+    FdContext& entry = FdContext::Of(fd);
+    if (t_signalHandlers == 0 || entry.admitSignalHandler()) entry.adopt(fd, kind);
     return fd;
 }
 
@@ -30,8 +33,16 @@ inline void NoteModeChanged(int fd) noexcept {
 /// Returns the result of `release`, a call that closes `fd`.
 template <class Release>
 auto WhileClosing(int fd, Release release) {
-    const FdContext::Closing closing(InBareChild() ? -1 : fd);
+    // A close waits for calls under way on `fd`, and a handler may have interrupted one.
+    if (SYLAR_UNLIKELY(t_signalHandlers > 0)) NoteShared(NoteCreated(fd, FdKind::unknown));
+    const FdContext::Closing closing(InBareChild() || t_signalHandlers > 0 ? -1 : fd);
     return release();
 }
+
+/// For a message that the kernel has accepted, and so has found well formed.
+void NoteDescriptorsSent(const msghdr& sent) noexcept;
+
+/// Closes those descriptors of a range about which the table knows anything.
+void CloseTracked(unsigned first, unsigned last) noexcept;
 
 }  // namespace sylar::detail

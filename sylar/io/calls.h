@@ -47,18 +47,24 @@ using UniqueFd = BasicUniqueFd<Close>;
 ssize_t Read(int fd, void* buffer, size_t size, const Limit& limit = {}) noexcept;
 ssize_t ReadV(int fd, const iovec* parts, int count, const Limit& limit = {}) noexcept;
 ssize_t Recv(int fd, void* buffer, size_t size, int flags, const Limit& limit = {}) noexcept;
+ssize_t RecvFrom(int fd, void* buffer, size_t size, int flags, sockaddr* from, socklen_t* fromSize,
+                 const Limit& limit = {}) noexcept;
 ssize_t RecvMsg(int fd, msghdr* message, int flags, const Limit& limit = {}) noexcept;
 
 ssize_t Write(int fd, const void* data, size_t size, const Limit& limit = {}) noexcept;
 ssize_t WriteV(int fd, const iovec* parts, int count, const Limit& limit = {}) noexcept;
 ssize_t Send(int fd, const void* data, size_t size, int flags, const Limit& limit = {}) noexcept;
+ssize_t SendTo(int fd, const void* data, size_t size, int flags, const sockaddr* to,
+               socklen_t toSize, const Limit& limit = {}) noexcept;
 ssize_t SendMsg(int fd, const msghdr* message, int flags, const Limit& limit = {}) noexcept;
 
 /// The kernel has no way to keep one such call from blocking, so it copies without a buffer only
 /// if `out` has O_NONBLOCK. As in the kernel's, writing to a closed peer raises SIGPIPE.
 ssize_t SendFile(int out, int in, off_t* offset, size_t size, const Limit& limit = {}) noexcept;
 
-/// As `accept4`. The result is adopted. It is cheapest on a listener with O_NONBLOCK.
+/// As `accept4`. The result is adopted. It is cheapest on a listener with O_NONBLOCK. If one
+/// without is shared, and another process or a plain thread takes the connection that this call
+/// saw, it stays parked as a thread's would: neither `limit`, a cancellation nor a close ends it.
 int Accept(int fd, sockaddr* peer, socklen_t* size, int flags, const Limit& limit = {}) noexcept;
 
 int Connect(int fd, const sockaddr* peer, socklen_t size, const Limit& limit = {}) noexcept;

@@ -2,6 +2,8 @@
 
 namespace sylar::detail {
 
+std::atomic<bool> g_lowWaterMarksAreUsed{false};
+
 int FdCall::resolveDeadline() noexcept {
     if (!m_deadlineKnown) {
         const FdMode mode = m_context.mode(fd(), m_direction);

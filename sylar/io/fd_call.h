@@ -7,6 +7,9 @@
 
 namespace sylar::detail {
 
+/// Set by the hooks once any socket has been given SO_RCVLOWAT. Until then no read asks for it.
+extern std::atomic<bool> g_lowWaterMarksAreUsed;
+
 /// What `poll` reports for one descriptor now.
 short PollOnce(int fd, short events) noexcept;
 
@@ -25,6 +28,7 @@ public:
     }
 
     int fd() const noexcept { return m_token.fd; }
+    PollToken token() const noexcept { return m_token; }
     FdContext& context() const noexcept { return m_context; }
     bool isNonblocking() const noexcept { return m_context.mode(fd(), m_direction).nonblocking; }
 

@@ -124,6 +124,16 @@ public:
 
     void revoke(int fd) noexcept;
 
+    /// Whether the open file is known to have no other user than this process's fibers.
+    bool isExclusive() noexcept;
+
+    /// Whether a signal handler may use the entry. If its own thread seems to have the lock, what
+    /// can be forgotten without that is forgotten instead.
+    bool admitSignalHandler() noexcept;
+
+    /// The first number from `first` to `last` whose entry holds anything, or else a higher one.
+    static unsigned NextInUse(unsigned first, unsigned last) noexcept;
+
     FdKind kind(int fd) noexcept {
         const FdKind known = m_kind.load(std::memory_order_relaxed);
         return SYLAR_LIKELY(known != FdKind::unknown) ? known : classify(fd);

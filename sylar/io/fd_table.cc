@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -111,6 +112,38 @@ FdMode FdContext::mode(int fd, short direction) noexcept {
 void FdContext::share() noexcept {
     const Spinlock::Lock lock(m_lock);
     m_exclusiveIn = 0;
+}
+
+bool FdContext::isExclusive() noexcept {
+    const Spinlock::Lock lock(m_lock);
+    return m_adopted && m_exclusiveIn == SharingEpoch();
+}
+
+bool FdContext::admitSignalHandler() noexcept {
+    for (const Deadline patience = std::chrono::milliseconds(100); !patience.expired();) {
+        if (m_lock.try_lock()) {
+            m_lock.unlock();
+            return true;
+        }
+        sched_yield();
+    }
+    ++m_generation;
+    m_kind.store(FdKind::unknown, std::memory_order_relaxed);
+    m_drainedOn.store(0, std::memory_order_relaxed);
+    m_home = m_exclusiveIn = 0;
+    return false;
+}
+
+unsigned FdContext::NextInUse(unsigned first, unsigned last) noexcept {
+    for (; first <= last; ++first) {
+        FdContext* entry = Find(static_cast<int>(first));
+        if (!entry) {
+            first |= (1U << kBlockBits) - 1;
+        } else if (entry->m_lastWaiter || entry->m_kind != FdKind::unknown || entry->generation()) {
+            break;
+        }
+    }
+    return first;
 }
 
 void FdContext::forgetMode() noexcept {

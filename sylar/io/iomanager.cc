@@ -4,6 +4,7 @@
 
 #include "sylar/io/calls.h"
 #include "sylar/io/fd_context.h"
+#include "sylar/io/hook_fault.h"
 #include "sylar/io/reactor.h"
 #include "sylar/scheduler/worker.h"
 
@@ -17,6 +18,7 @@ static_assert(IOManager::READ == POLLIN && IOManager::WRITE == POLLOUT);
 IOManager::IOManager(size_t threads, bool useCaller, const std::string& name)
     : Scheduler(threads, useCaller, name), TimerManager(threads) {
     auto pollers = detail::Poller::Create(threads);
+    detail::ReportHookFault();
     for (size_t index = 0; index < threads; ++index) {
         auto reactor =
             std::make_unique<detail::Reactor>(*this, worker(index), std::move(pollers[index]));

@@ -3,7 +3,10 @@
 
 #include <sys/uio.h>
 
+#include <climits>
 #include <span>
+
+#include "sylar/io/user_memory.h"
 
 namespace sylar::detail {
 
@@ -33,6 +36,11 @@ private:
     size_t m_offset = 0;
     iovec m_rest{};
 };
+
+/// A caller's buffers, or none if the kernel is going to refuse them.
+inline std::span<const iovec> PartsOrNone(const iovec* parts, size_t count) noexcept {
+    return {parts, IsPlausible(parts) && count <= IOV_MAX ? count : 0};
+}
 
 inline size_t TotalSize(std::span<const iovec> parts) noexcept {
     size_t total = 0;

@@ -1,10 +1,9 @@
 #include <sys/ioctl.h>
 
-#include <climits>
-
 #include "sylar/io/fd_call.h"
 #include "sylar/io/iovec_cursor.h"
 #include "sylar/io/platform.h"
+#include "sylar/io/user_memory.h"
 
 namespace sylar::io {
 
@@ -13,38 +12,48 @@ using detail::FdKind;
 
 namespace {
 
-#ifdef MSG_ERRQUEUE
-constexpr int kErrorQueue = MSG_ERRQUEUE;
-#else
-constexpr int kErrorQueue = 0;
-#endif
+int SocketOption(int fd, int option) noexcept {
+    const ErrnoGuard keepErrno;
+    int value = 0;
+    socklen_t size = sizeof value;
+    getsockopt(fd, SOL_SOCKET, option, &value, &size);
+    return value;
+}
 
 // Whether the kernel returns at once from a receive with these flags, even on a blocking socket.
 bool ReceiveNeverWaits(FdCall& call, int flags) noexcept {
     if (flags & MSG_DONTWAIT) return true;
     if (flags & MSG_OOB && detail::IsStreamSocket(call.kind())) return true;
-    return flags & kErrorQueue;
+#ifdef MSG_ERRQUEUE
+    if (flags & MSG_ERRQUEUE) {  // These families have no error queue, and ignore the flag.
+        const int family = SocketOption(call.fd(), SO_DOMAIN);
+        return family != AF_UNIX && family != AF_NETLINK;
+    }
+#endif
+    return false;
 }
 
-ssize_t ReceiveSome(FdCall& call, void* buffer, size_t size) noexcept {
-    const ssize_t got = call.run([&] { return recv(call.fd(), buffer, size, MSG_DONTWAIT); },
-                                 size > 0 && call.isDrained());
-    call.noteRead(got, size);
-    return got;
+bool UsesLowWaterMarks() noexcept {
+    return SYLAR_UNLIKELY(detail::g_lowWaterMarksAreUsed.load(std::memory_order_relaxed));
+}
+
+/// Whether a receive with these flags may have to wait for more than its first byte.
+bool MayGather(FdCall& call, int flags) noexcept {
+    return (flags & MSG_WAITALL || UsesLowWaterMarks()) && detail::IsStreamSocket(call.kind());
 }
 
 // A peek consumes nothing, so the socket stays ready and there is no event to wait for.
-ssize_t PeekAll(FdCall& call, msghdr& message, int flags, size_t wanted) noexcept {
+ssize_t PeekAtLeast(FdCall& call, msghdr& message, int flags, size_t least) noexcept {
     for (const msghdr request = message;; message = request) {
         const bool ended = detail::PollOnce(call.fd(), detail::kPeerClosed | POLLPRI) != 0;
         const ssize_t got = call.run([&] { return recvmsg(call.fd(), &message, flags); });
-        if (got <= 0 || static_cast<size_t>(got) == wanted || ended) return got;
+        if (got <= 0 || static_cast<size_t>(got) >= least || ended) return got;
         if (call.kind() != FdKind::tcp || call.pause() != 0) return call.partial(got);
     }
 }
 
-// MSG_WAITALL on a stream. As in the kernel, ancillary data ends the call.
-ssize_t ReceiveAll(FdCall& call, msghdr& message, int flags) noexcept {
+// MSG_WAITALL or SO_RCVLOWAT on a stream. As in the kernel, ancillary data ends the call.
+ssize_t ReceiveAtLeast(FdCall& call, msghdr& message, int flags, size_t least) noexcept {
     detail::IovecCursor cursor({message.msg_iov, static_cast<size_t>(message.msg_iovlen)});
     const msghdr request = message;
     for (size_t total = 0;;) {
@@ -67,22 +76,42 @@ ssize_t ReceiveAll(FdCall& call, msghdr& message, int flags) noexcept {
         cursor.advance(got);
         const bool ancillary = call.kind() != FdKind::tcp &&
                                (piece.msg_controllen > 0 || piece.msg_flags & MSG_CTRUNC);
-        if (got == 0 || cursor.atEnd() || ancillary) return call.partial(total);
+        if (got == 0 || total >= least || ancillary) return call.partial(total);
     }
 }
 
 ssize_t ReceiveMessage(FdCall& call, msghdr* message, int flags) noexcept {
     auto attempt = [&] { return recvmsg(call.fd(), message, flags | MSG_DONTWAIT); };
     if (ReceiveNeverWaits(call, flags)) return call.once(attempt);
-    if (!(flags & MSG_WAITALL) || !message || !detail::IsStreamSocket(call.kind())) {
-        return call.run(attempt);
-    }
-    const size_t count = message->msg_iovlen;
-    const size_t wanted = count > IOV_MAX ? 0 : detail::TotalSize({message->msg_iov, count});
-    if (wanted == 0) return call.run(attempt);
+    if (!MayGather(call, flags) || !detail::IsPlausible(message)) return call.run(attempt);
+    size_t least = detail::TotalSize(detail::PartsOrNone(message->msg_iov, message->msg_iovlen));
+    if (!(flags & MSG_WAITALL))
+        least = std::min<size_t>(least, SocketOption(call.fd(), SO_RCVLOWAT));
+    if (least <= 1) return call.run(attempt);
     flags = (flags & ~MSG_WAITALL) | MSG_DONTWAIT;
-    return flags & MSG_PEEK ? PeekAll(call, *message, flags, wanted)
-                            : ReceiveAll(call, *message, flags);
+    return flags & MSG_PEEK ? PeekAtLeast(call, *message, flags, least)
+                            : ReceiveAtLeast(call, *message, flags, least);
+}
+
+[[gnu::noinline]] ssize_t ReceiveAsMessage(FdCall& call, iovec part, int flags,
+                                           sockaddr* from = nullptr,
+                                           socklen_t* fromSize = nullptr) noexcept {
+    msghdr message{};
+    message.msg_name = from;
+    message.msg_namelen = from ? *fromSize : 0;
+    message.msg_iov = &part;
+    message.msg_iovlen = 1;
+    const ssize_t got = ReceiveMessage(call, &message, flags);
+    if (from && got >= 0) *fromSize = message.msg_namelen;
+    return got;
+}
+
+ssize_t ReceiveSome(FdCall& call, void* buffer, size_t size) noexcept {
+    if (UsesLowWaterMarks()) return ReceiveAsMessage(call, {buffer, size}, 0);
+    const ssize_t got = call.run([&] { return recv(call.fd(), buffer, size, MSG_DONTWAIT); },
+                                 size > 0 && call.isDrained());
+    call.noteRead(got, size);
+    return got;
 }
 
 ssize_t ReadNonSocket(FdCall& call, std::span<const iovec> parts) noexcept {
@@ -112,8 +141,7 @@ ssize_t Read(int fd, void* buffer, size_t size, const Limit& limit) noexcept {
 
 ssize_t ReadV(int fd, const iovec* parts, int count, const Limit& limit) noexcept {
     FdCall call(fd, POLLIN, limit);
-    const bool valid = parts && count > 0 && count <= IOV_MAX;
-    const std::span<const iovec> all(parts, valid ? count : 0);
+    const std::span<const iovec> all = detail::PartsOrNone(parts, count);
     const size_t size = detail::TotalSize(all);
     if (call.kind() == FdKind::file || size == 0) {
         const ThreadBlockingScope unhooked;
@@ -123,6 +151,7 @@ ssize_t ReadV(int fd, const iovec* parts, int count, const Limit& limit) noexcep
     msghdr message{};
     message.msg_iov = const_cast<iovec*>(parts);
     message.msg_iovlen = count;
+    if (UsesLowWaterMarks()) return ReceiveMessage(call, &message, 0);
     const ssize_t got =
         call.run([&] { return recvmsg(fd, &message, MSG_DONTWAIT); }, call.isDrained());
     call.noteRead(got, size);
@@ -135,11 +164,18 @@ ssize_t Recv(int fd, void* buffer, size_t size, int flags, const Limit& limit) n
         call.kind();  // Only a socket known to be TCP can skip the read that would find nothing.
         return ReceiveSome(call, buffer, size);
     }
-    iovec part{buffer, size};
-    msghdr message{};
-    message.msg_iov = &part;
-    message.msg_iovlen = 1;
-    return ReceiveMessage(call, &message, flags);
+    return ReceiveAsMessage(call, {buffer, size}, flags);
+}
+
+ssize_t RecvFrom(int fd, void* buffer, size_t size, int flags, sockaddr* from, socklen_t* fromSize,
+                 const Limit& limit) noexcept {
+    if (!from) return Recv(fd, buffer, size, flags, limit);
+    FdCall call(fd, POLLIN, limit);
+    if (MayGather(call, flags) && detail::IsPlausible(fromSize)) {
+        return ReceiveAsMessage(call, {buffer, size}, flags, from, fromSize);
+    }
+    auto attempt = [&] { return recvfrom(fd, buffer, size, flags | MSG_DONTWAIT, from, fromSize); };
+    return ReceiveNeverWaits(call, flags) ? call.once(attempt) : call.run(attempt);
 }
 
 ssize_t RecvMsg(int fd, msghdr* message, int flags, const Limit& limit) noexcept {

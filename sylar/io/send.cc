@@ -48,14 +48,21 @@ ssize_t WriteRest(FdCall& call, Parts parts, size_t sent, Attempt attempt) noexc
     return SendRest(call, {&whole, 1}, sent, flags);
 }
 
+/// The start of a send that may name its receiver. Its arguments are read only after the kernel
+/// has.
+template <class Attempt, class IsAddressed>
+ssize_t SendFirst(FdCall& call, int flags, Attempt attempt, IsAddressed isAddressed) noexcept {
+    const ssize_t sent = call.once(attempt);
+    if (sent >= 0 || errno != EAGAIN || flags & MSG_DONTWAIT) return sent;
+    // An unconnected Unix socket stays writable when it is the receiver's queue that is full.
+    const bool pauses = isAddressed() && call.kind() == FdKind::message_socket;
+    return pauses ? call.runWithPauses(attempt) : call.run(attempt, true);
+}
+
 ssize_t SendMessage(FdCall& call, const msghdr* message, int flags) noexcept {
-    auto attempt = [&] { return sendmsg(call.fd(), message, flags | MSG_DONTWAIT); };
-    ssize_t sent = call.once(attempt);
-    if (sent < 0 && errno == EAGAIN && !(flags & MSG_DONTWAIT)) {
-        // An unconnected Unix socket stays writable when it is the receiver's queue that is full.
-        const bool addressed = message->msg_name && call.kind() == FdKind::message_socket;
-        sent = addressed ? call.runWithPauses(attempt) : call.run(attempt, true);
-    }
+    const ssize_t sent = SendFirst(
+        call, flags, [&] { return sendmsg(call.fd(), message, flags | MSG_DONTWAIT); },
+        [&] { return message->msg_name != nullptr; });
     if (sent < 0) return sent;
     const Parts parts(message->msg_iov, message->msg_iovlen);
     if (static_cast<size_t>(sent) == detail::TotalSize(parts)) return sent;
@@ -86,7 +93,8 @@ ssize_t WriteNonSocket(FdCall& call, Parts parts) noexcept {
 
 ssize_t CopyFile(FdCall& call, int in, off_t* offset, size_t size) noexcept {
     constexpr size_t kChunk = size_t{128} << 10;
-    const std::unique_ptr<char[]> buffer(new char[std::min(size, kChunk)]);
+    const std::unique_ptr<char[]> buffer(new (std::nothrow) char[std::min(size, kChunk)]);
+    if (!buffer) return detail::FailWith(ENOMEM);
     const off_t start = offset ? *offset : lseek(in, 0, SEEK_CUR);
     size_t total = 0;
     ssize_t sent = 0;
@@ -119,7 +127,7 @@ ssize_t Write(int fd, const void* data, size_t size, const Limit& limit) noexcep
 
 ssize_t WriteV(int fd, const iovec* parts, int count, const Limit& limit) noexcept {
     FdCall call(fd, POLLOUT, limit);
-    const Parts all(parts, parts && count > 0 && count <= IOV_MAX ? count : 0);
+    const Parts all = detail::PartsOrNone(parts, count);
     if (call.kind() == FdKind::file || detail::TotalSize(all) == 0) {
         const ThreadBlockingScope unhooked;
         return writev(fd, parts, count);
@@ -134,6 +142,18 @@ ssize_t WriteV(int fd, const iovec* parts, int count, const Limit& limit) noexce
 ssize_t Send(int fd, const void* data, size_t size, int flags, const Limit& limit) noexcept {
     FdCall call(fd, POLLOUT, limit);
     return SendBuffer(call, data, size, flags);
+}
+
+ssize_t SendTo(int fd, const void* data, size_t size, int flags, const sockaddr* to,
+               socklen_t toSize, const Limit& limit) noexcept {
+    if (!to) return Send(fd, data, size, flags, limit);
+    FdCall call(fd, POLLOUT, limit);
+    const ssize_t sent = SendFirst(
+        call, flags, [&] { return sendto(fd, data, size, flags | MSG_DONTWAIT, to, toSize); },
+        [] { return true; });
+    if (SYLAR_LIKELY(sent < 0 || static_cast<size_t>(sent) == size)) return sent;
+    const iovec whole{const_cast<void*>(data), size};
+    return SendRest(call, {&whole, 1}, sent, flags);
 }
 
 ssize_t SendMsg(int fd, const msghdr* message, int flags, const Limit& limit) noexcept {

@@ -35,7 +35,7 @@ CASE(connect_unix_waits_for_room_in_backlog) {
     CHECK(accepting);
 }
 
-CASE(connect_to_resolved_localhost) {
+CASE_WITH_SETUP(connect_to_resolved_localhost, UseHostsFileOnly) {
     Endpoint server = Listener(AF_INET);
     auto* expected = reinterpret_cast<sockaddr_in*>(&server.addr);
     std::string port = std::to_string(ntohs(expected->sin_port));

@@ -1,5 +1,6 @@
 // Descriptor numbers and lifetimes.
 #include <fcntl.h>
+#include <sys/syscall.h>
 
 #include <cstdio>
 #include <thread>
@@ -53,10 +54,58 @@ CASE(fd_still_blocks_a_plain_thread) {
 }
 
 CASE(fd_above_1024) {
-    for (int fd = 0; fd < 1500;) CHECK((fd = open("/dev/null", O_RDONLY)) >= 0);
     Pair p = TcpPair();
-    CHECK(p.a > 1024);
+    CHECK((p.a = fcntl(p.a, F_DUPFD, 1500)) >= 1500);
+    if (!runtime::IsBoundByFdSetSize()) return WaitOnce(p);
+    char byte = 0;
+    CHECK_FAILS(read(p.a, &byte, 1), EMFILE);
+}
+
+CASE(fd_number_released_in_every_way_and_reused) {
+    constexpr int kNumber = 900;
+    const Fn releases[] = {
+        [] { close(kNumber); },
+        [] { dup3(STDIN_FILENO, kNumber, O_CLOEXEC), close(kNumber); },
+        [] { fclose(fdopen(kNumber, "r")); },
+        [] { close_range(kNumber, ~0U, 0); },
+        [] { closefrom(kNumber); },
+        [] { syscall(SYS_close, kNumber); },
+        [] { std::thread([] { close(kNumber); }).join(); },
+    };
+    // The raw call gives the number a new meaning unseen, as open and a received descriptor do.
+    const auto place = [](Pair p) {
+        CHECK(syscall(SYS_fcntl, p.a, F_DUPFD, kNumber) == kNumber && close(p.a) == 0);
+        WaitOnce({kNumber, p.b});
+    };
+    for (const Fn& release : releases) {
+        for (const Pair p : {TcpPair(), PipePair()}) {
+            place(p);
+            release();
+        }
+    }
+}
+
+CASE(fd_mode_and_timeout_follow_a_duplicate) {
+    Pair p = TcpPair();
     WaitOnce(p);
+    const int copy = fcntl64(p.a, F_DUPFD_CLOEXEC, 0);
+    char byte = 0;
+    SetTimeout(copy, SO_RCVTIMEO, 20'000);
+    CHECK_FAILS(read(p.a, &byte, 1), EAGAIN);
+    SetTimeout(copy, SO_RCVTIMEO, 0);
+    WaitOnce(p);
+    CHECK(fcntl(copy, F_SETFL, O_NONBLOCK) == 0);
+    CHECK_FAILS(read(p.a, &byte, 1), EAGAIN);
+}
+
+CASE(fd_received_over_a_socket) {
+    Pair carrier = UnixPair(), p = TcpPair();
+    WaitOnce(p);
+    int received = -1;
+    CHECK(PutWithFd(carrier.a, "x", p.a) && GetWithFd(carrier.b, &received) == "x");
+    WaitOnce({received, p.b});
+    CHECK(fcntl(received, F_SETFL, O_NONBLOCK) == 0);
+    CHECK(Get(p.a) == "<error>");
 }
 
 }  // namespace sylar::conformance

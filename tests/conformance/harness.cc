@@ -1,5 +1,7 @@
 #include "tests/conformance/harness.h"
 
+#include <nss.h>
+
 #include <cstdio>
 
 namespace sylar::conformance {
@@ -14,6 +16,8 @@ timespec FromNow(clockid_t clock, int ms) {
     const long ns = now.tv_nsec + ms * 1'000'000L;
     return {now.tv_sec + ns / 1'000'000'000, ns % 1'000'000'000};
 }
+
+void UseHostsFileOnly() { CHECK(__nss_configure_lookup("hosts", "files") == 0); }
 
 void Fail(const char* file, int line, const char* what) {
     std::fprintf(stderr, "%s:%d: %s (errno %d)\n", file, line, what, errno);

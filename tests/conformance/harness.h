@@ -15,6 +15,8 @@
 #include <chrono>
 #include <ctime>
 
+#include "sylar/base/compiler.h"
+#include "tests/conformance/child.h"
 #include "tests/conformance/descriptors.h"
 #include "tests/conformance/tasks.h"
 
@@ -46,8 +48,15 @@ constexpr int kTickMs = 10;
 /// How far a wait may overrun on a busy machine.
 constexpr int kLateMs = 2000;
 
+/// A sanitizer ends the process over a mistake that a case makes on purpose.
+constexpr bool kIsSanitized = SYLAR_ASAN || SYLAR_TSAN;
+constexpr bool kDetectsRaces = SYLAR_TSAN;
+
 double ElapsedMs(Clock::time_point since);
 timespec FromNow(clockid_t clock, int ms);
+
+/// A setup that keeps name lookups away from DNS.
+void UseHostsFileOnly();
 
 bool AddCase(const char* name, void (*setup)(), void (*body)());
 [[noreturn]] void Fail(const char* file, int line, const char* what);

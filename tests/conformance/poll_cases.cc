@@ -1,9 +1,13 @@
 // poll, select, epoll.
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/select.h>
 
 #include <algorithm>
+
+#include <csignal>
+#include <vector>
 
 #include "tests/conformance/harness.h"
 
@@ -49,6 +53,63 @@ CASE(poll_epoll_wait_level_triggered) {
         CHECK(epoll_wait(ep, got, 2, -1) == 1);
         CHECK(got[0].events == EPOLLIN && got[0].data.u64 == wanted.data.u64);
     }
+}
+
+CASE(poll_variants_with_a_signal_mask) {
+    Pair p = TcpPair();
+    sigset_t mask;
+    sigemptyset(&mask);
+    const timespec brief{0, 15'000'000};
+    pollfd entries[] = {{p.a, POLLIN, 0}};
+    const volatile nfds_t count = 1;  // Unknown to the compiler, so it calls __ppoll_chk.
+    const int epoll = epoll_create1(0);
+    epoll_event event{EPOLLIN, {}};
+    CHECK(epoll_ctl(epoll, EPOLL_CTL_ADD, p.a, &event) == 0);
+    const std::function<int(const timespec*)> waits[] = {
+        [&](const timespec* limit) { return ppoll(entries, count, limit, &mask); },
+        [&](const timespec* limit) { return poll(entries, count, limit ? 15 : -1); },
+        [&](const timespec* limit) {
+            return epoll_pwait(epoll, &event, 1, limit ? 15 : -1, &mask);
+        },
+        [&](const timespec* limit) {
+            fd_set reads;
+            FD_ZERO(&reads);
+            FD_SET(p.a, &reads);
+            return pselect(p.a + 1, &reads, nullptr, nullptr, limit, &mask);
+        },
+    };
+    for (const auto& wait : waits) {
+        CHECK_WAITS(15, CHECK(wait(&brief) == 0));
+        Task writer = PutAfter(10, p.b, "x");
+        CHECK(wait(nullptr) == 1 && Get(p.a) == "x");
+    }
+}
+
+CASE(poll_mask_lets_a_pending_signal_in) {
+    sigset_t blocked, open;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGUSR1);
+    signal(SIGUSR1, [](int) {});
+    CHECK(pthread_sigmask(SIG_BLOCK, &blocked, &open) == 0 && raise(SIGUSR1) == 0);
+    CHECK_FAILS(ppoll(nullptr, 0, nullptr, &open), EINTR);
+}
+
+CASE(poll_expires_between_mode_changes_and_data_still_comes) {
+    Pair p = TcpPair();
+    int on = 1, off = 0;
+    pollfd entry{p.a, POLLIN, 0};
+    CHECK(ioctl(p.a, FIONBIO, &on) == 0 && poll(&entry, 1, 10) == 0 && Get(p.a) == "<error>");
+    CHECK(ioctl(p.a, FIONBIO, &off) == 0);
+    WaitOnce(p);
+}
+
+CASE(poll_many_descriptors_and_one_twice) {
+    std::vector<pollfd> entries;
+    Pair last{};
+    for (int i = 0; i < 400; ++i) entries.push_back({(last = UnixPair()).a, POLLIN, 0});
+    entries.push_back(entries.back());
+    Task writer = PutAfter(20, last.b, "x");
+    CHECK(poll(entries.data(), entries.size(), -1) == 2 && entries[399].revents == POLLIN);
 }
 
 }  // namespace sylar::conformance

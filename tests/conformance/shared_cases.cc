@@ -1,4 +1,6 @@
 // Several tasks on one descriptor.
+#include <thread>
+
 #include "tests/conformance/harness.h"
 
 namespace sylar::conformance {
@@ -35,6 +37,25 @@ CASE(shared_socket_with_reader_and_writer) {
         sent += n;
     }
     CHECK(shutdown(p.a, SHUT_WR) == 0);
+}
+
+CASE(shared_listener_with_a_process_and_a_plain_thread) {
+    const Endpoint server = Listener(AF_INET);
+    const auto serve = [&] {
+        for (int peer = 0; (peer = accept(server.fd, nullptr, nullptr)) >= 0; close(peer)) {
+            CHECK(write(peer, "hi", 2) == 2);
+        }
+        CHECK(errno == EINVAL);
+    };
+    Child child(serve);
+    std::thread plain(serve);
+    Task first(serve), second(serve);
+    for (int round = 0; round < 300; ++round) {
+        const int client = server.dial();
+        CHECK(Get(client) == "hi" && close(client) == 0 && !IsNonblocking(server.fd));
+    }
+    CHECK(shutdown(server.fd, SHUT_RDWR) == 0);
+    plain.join();
 }
 
 }  // namespace sylar::conformance

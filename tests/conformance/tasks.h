@@ -12,8 +12,9 @@ using Fn = std::function<void()>;
 
 /// What each file of runtimes/ provides.
 namespace runtime {
-void Run(Fn fn);    ///< Runs `fn` as a task, and returns once every task has ended.
-void Spawn(Fn fn);  ///< Starts another task. Only tasks call this.
+void Run(Fn fn);            ///< Runs `fn` as a task, and returns once every task has ended.
+void Spawn(Fn fn);          ///< Starts another task. Only tasks call this.
+bool IsBoundByFdSetSize();  ///< Whether tasks wait in `select`. Only tasks call this.
 }  // namespace runtime
 
 /// Runs `first` as a task, and fails if the runtime returns before every task has ended.

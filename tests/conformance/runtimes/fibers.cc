@@ -8,6 +8,8 @@ namespace sylar::conformance {
 
 void runtime::Spawn(Fn fn) { IOManager::GetThis()->schedule(std::move(fn)); }
 
+bool runtime::IsBoundByFdSetSize() { return IOManager::GetThis()->pollerName() == "select"; }
+
 void runtime::Run(Fn fn) {
     const char* workers = std::getenv("WORKERS");
     IOManager manager(workers ? std::stoul(workers) : 1, false, "conformance");

@@ -19,6 +19,8 @@ void runtime::Spawn(Fn fn) {
     g_threads.push_back(std::move(thread));
 }
 
+bool runtime::IsBoundByFdSetSize() { return false; }
+
 void runtime::Run(Fn fn) {
     runtime::Spawn(std::move(fn));
     std::unique_lock lock(g_mutex);

@@ -1,0 +1,146 @@
+// pthread mutexes. Where libc asks which thread owns one, these ask which fiber.
+#include "sylar/hook/mutex.h"
+
+#include "sylar/hook/gate.h"
+#include "sylar/hook/lock_request.h"
+
+using namespace sylar;
+using namespace sylar::detail;
+
+namespace {
+
+/// Reads glibc's mutex, whose layout and static initialisers are part of its ABI.
+class MutexView {
+public:
+    explicit MutexView(pthread_mutex_t* mutex) noexcept
+        : m_kind(std::atomic_ref(mutex->__data.__kind).load(std::memory_order_relaxed)),
+          m_owner(mutex->__data.__owner) {}
+
+    bool isRecursive() const noexcept { return (m_kind & kType) == PTHREAD_MUTEX_RECURSIVE; }
+    bool checksErrors() const noexcept { return (m_kind & kType) == PTHREAD_MUTEX_ERRORCHECK; }
+    bool knowsOwner() const noexcept { return isRecursive() || checksErrors(); }
+    bool isBetweenProcesses() const noexcept { return m_kind & kProcessShared; }
+    pid_t owner() const noexcept { return m_owner.load(std::memory_order_relaxed); }
+
+    /// Whether libc would take the caller for the owner, who is another fiber on this thread.
+    bool isNeighbours(const AddressState& state) const noexcept {
+        return knowsOwner() && state.holds > 0 && state.holder != CallerAsHolder() &&
+               owner() == GetThreadId() && !t_heldLocks.contains(state.address, LockMode::alone);
+    }
+
+    /// For the holder, which may have moved to this thread with `switchTo`.
+    void bringHere() const noexcept {
+        if (knowsOwner() && !(m_kind & kProtocols) && owner() != 0) {
+            m_owner.store(GetThreadId(), std::memory_order_relaxed);
+        }
+    }
+
+private:
+    static constexpr int kType = 3;
+    static constexpr int kProtocols = 16 | 32 | 64;  // Robust, inheriting, with a ceiling.
+    static constexpr int kProcessShared = 128;
+
+    const int m_kind;
+    const std::atomic_ref<int> m_owner;
+};
+
+class MutexRequest final : public LockRequest {
+public:
+    explicit MutexRequest(pthread_mutex_t* mutex) noexcept
+        : LockRequest(mutex, {.what = "pthread mutex",
+                              .betweenProcesses = MutexView(mutex).isBetweenProcesses()}),
+          m_mutex(mutex) {}
+
+    int tryLock(const AddressState& state) noexcept override {
+        if (MutexView(m_mutex).isNeighbours(state)) return EBUSY;
+        return SYLAR_LIBC(pthread_mutex_trylock)(m_mutex);
+    }
+
+    int lockUntil(ClockTime limit) noexcept override {
+        if (!limit.time) return SYLAR_LIBC(pthread_mutex_lock)(m_mutex);
+        return limit.clock == CLOCK_REALTIME
+                   ? SYLAR_LIBC(pthread_mutex_timedlock)(m_mutex, limit.time)
+                   : SYLAR_LIBC(pthread_mutex_clocklock)(m_mutex, limit.clock, limit.time);
+    }
+
+private:
+    pthread_mutex_t* const m_mutex;
+};
+
+[[gnu::noinline]] int LockContendedMutex(pthread_mutex_t* mutex, ClockTime limit) noexcept {
+    MutexRequest request(mutex);
+    const MutexView view(mutex);
+    const bool own = view.knowsOwner() && view.owner() != 0 && CallerHolds(mutex);
+    if (own) view.bringHere();
+    if (own || !limit.isValid()) return NoteLocked(request.lockUntil(limit), mutex);
+    return request.acquire(limit);
+}
+
+[[gnu::noinline]] int TryContendedMutex(pthread_mutex_t* mutex) noexcept {
+    bool published = false;
+    int result = 0;
+    {
+        Site site(mutex);
+        published = site->holds > 0;
+        if (site->isHeldBy(CallerAsHolder())) MutexView(mutex).bringHere();
+        result = MutexRequest(mutex).tryLock(*site);
+    }
+    // The holder may be a neighbour, which a loop of tries would otherwise never let run.
+    if (result == EBUSY && published && MayPark()) Fiber::SpendBudget();
+    return NoteLocked(result, mutex);
+}
+
+[[gnu::always_inline]] inline int LockMutex(pthread_mutex_t* mutex, ClockTime limit) noexcept {
+    if (SYLAR_LIKELY(!Site::MayBeInUse(mutex))) {
+        const int result = SYLAR_LIBC(pthread_mutex_trylock)(mutex);
+        if (SYLAR_LIKELY(result != EBUSY)) return NoteLocked(result, mutex);
+    }
+    return LockContendedMutex(mutex, limit);
+}
+
+template <class Unlock>
+[[gnu::noinline]] int UnlockContendedMutex(pthread_mutex_t* mutex, Unlock unlock) noexcept {
+    const MutexView view(mutex);
+    Site site(mutex);
+    if (site->isHeldBy(CallerAsHolder())) view.bringHere();
+    if (view.isNeighbours(*site)) return EPERM;
+    const int result = unlock();
+    if (result == 0) NoteUnlocked(site, view.isRecursive());
+    return result;
+}
+
+}  // namespace
+
+bool detail::NoteMutexLeftToLibc(pthread_mutex_t* mutex) noexcept {
+    const MutexView view(mutex);
+    return NoteUnlockedQuickly(mutex) || UnlockContendedMutex(mutex, [&] {
+                                             const bool foreign = view.owner() != GetThreadId();
+                                             return view.knowsOwner() && foreign ? EPERM : 0;
+                                         }) == 0;
+}
+
+extern "C" {
+
+int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept { return LockMutex(mutex, {}); }
+
+int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* limit) noexcept {
+    return LockMutex(mutex, {CLOCK_REALTIME, limit});
+}
+
+int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
+                            const timespec* limit) noexcept {
+    return ClockTime::IsForWaits(clock) ? LockMutex(mutex, {clock, limit}) : EINVAL;
+}
+
+int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
+    if (SYLAR_UNLIKELY(Site::MayBeInUse(mutex))) return TryContendedMutex(mutex);
+    return NoteLocked(SYLAR_LIBC(pthread_mutex_trylock)(mutex), mutex);
+}
+
+int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
+    const auto unlock = [mutex] { return SYLAR_LIBC(pthread_mutex_unlock)(mutex); };
+    return SYLAR_LIKELY(NoteUnlockedQuickly(mutex)) ? unlock()
+                                                    : UnlockContendedMutex(mutex, unlock);
+}
+
+}  // extern "C"
