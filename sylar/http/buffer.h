@@ -74,7 +74,7 @@ private:
         commit(count);
     }
 
-    [[gnu::cold, gnu::noinline]] void growAndAppend(std::initializer_list<std::string_view> parts);
+    [[gnu::noinline]] void growAndAppend(std::initializer_list<std::string_view> parts);
 
     void swap(Buffer& other) noexcept {
         std::swap(m_block, other.m_block);
@@ -83,10 +83,10 @@ private:
         std::swap(m_end, other.m_end);
     }
 
-    [[gnu::cold, gnu::noinline]] void makeRoom(size_t count);
+    [[gnu::noinline]] void makeRoom(size_t count);
 
     /// Moves to a block with room for `count` more bytes, and returns the old one.
-    [[gnu::cold, gnu::noinline]] Block grow(size_t count);
+    [[gnu::noinline]] Block grow(size_t count);
 
     Block m_block;
     size_t m_capacity = 0;

@@ -23,7 +23,7 @@ public:
     };
     using Owner = std::unique_ptr<Exchange, Release>;
 
-    [[gnu::cold, gnu::noinline]] static Owner Make() { return Owner(new Exchange); }
+    [[gnu::noinline]] static Owner Make() { return Owner(new Exchange); }
 
     /// Only the owner may call this, and only while `lent` is false.
     std::shared_ptr<Exchange> lend() {
@@ -59,9 +59,7 @@ private:
     };
 
     Exchange() = default;
-    [[gnu::cold, gnu::noinline]] static void Destroy(Exchange* exchange) noexcept {
-        delete exchange;
-    }
+    [[gnu::noinline]] static void Destroy(Exchange* exchange) noexcept { delete exchange; }
 
     std::atomic<int> m_owners{1};  // The Owner, and the control block while it is in use.
     alignas(std::max_align_t) std::byte m_controlBlock[kControlBlockSize];

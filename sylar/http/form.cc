@@ -81,6 +81,7 @@ FormFields DecodeForm(std::string_view text) {
     while (!text.empty()) {
         std::string_view field = TakeUntil(text, '&');
         if (field.empty()) continue;
+        if (fields.size() == kMostFormFields) throw std::length_error("a form has too many fields");
         const std::string_view name = TakeUntil(field, '=');
         fields.emplace_back(PercentDecode(name, PlusSign::space),
                             PercentDecode(field, PlusSign::space));

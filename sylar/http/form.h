@@ -14,7 +14,11 @@ using FormFields = std::vector<std::pair<std::string, std::string>>;
 /// Writes fields as a query, or as a body of type application/x-www-form-urlencoded.
 std::string EncodeForm(const FormFields& fields);
 
+/// A field takes some thirty times the memory of its shortest spelling.
+inline constexpr size_t kMostFormFields = 100'000;
+
 /// Reads a query or such a body. Every text is a form: a name without "=" has an empty value.
+/// Throws `std::length_error` if there are more than `kMostFormFields` fields.
 FormFields DecodeForm(std::string_view text);
 
 /// One part of a multipart/form-data body.

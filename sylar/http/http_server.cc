@@ -14,44 +14,40 @@ namespace {
 
 using ServeOutcome = detail::ServerConnection::Outcome;
 
-/// Borrows a ServerConnection from the calling thread's spares. The most recent comes first, so a
-/// worker whose handlers do not park serves everybody from the same warm memory.
-class BorrowedConnection {
+/// The ServerConnections that a worker is not using. The most recent comes first, so a worker whose
+/// handlers do not park serves everybody from the same warm memory.
+class SpareConnections {
 public:
-    BorrowedConnection() {
-        if (List* spares = Spares(); spares && !spares->empty()) {
-            m_connection = std::move(spares->back());
-            spares->pop_back();
-        } else {
-            m_connection = std::make_unique<detail::ServerConnection>();
-        }
+    using Item = std::unique_ptr<detail::ServerConnection>;
+
+    static Item Take() {
+        std::vector<Item>* spares = OfThisThread();
+        if (!spares || spares->empty()) return std::make_unique<detail::ServerConnection>();
+        Item connection = std::move(spares->back());
+        spares->pop_back();
+        return connection;
     }
 
-    ~BorrowedConnection() {
-        List* spares = Spares();
-        if (spares && spares->size() < kMostSpares) spares->push_back(std::move(m_connection));
+    /// Not for one that an exception has left in the middle of a request.
+    static void Keep(Item connection) {
+        std::vector<Item>* spares = OfThisThread();
+        if (spares && spares->size() < kMostSpares) spares->push_back(std::move(connection));
     }
-
-    detail::ServerConnection* operator->() const noexcept { return m_connection.get(); }
 
 private:
-    using List = std::vector<std::unique_ptr<detail::ServerConnection>>;
     static constexpr size_t kMostSpares = 64;
 
-    /// Null once the thread is ending. Not inlined, because a handler may change threads.
-    [[gnu::noinline]] static List* Spares() {
+    /// Null once the thread is ending: a static IOManager works on in its destructor.
+    static std::vector<Item>* OfThisThread() {
         thread_local bool ended = false;
         struct Owner {
-            Owner() { list.reserve(kMostSpares); }
             ~Owner() { ended = true; }
-            List list;
+            std::vector<Item> spares;
         };
         if (ended) return nullptr;
         thread_local Owner owner;
-        return &owner.list;
+        return &owner.spares;
     }
-
-    std::unique_ptr<detail::ServerConnection> m_connection;
 };
 
 }  // namespace
@@ -178,12 +174,10 @@ void HttpServer::handleClient(Socket::ptr client) {
                                        m_serverField, m_keepAlive, !m_observers.empty()};
     detail::SocketTransport transport(client);
     std::pair<HttpSession::Protocol, std::string> upgrade;
-    const ServeOutcome outcome = [&] {
-        const BorrowedConnection connection;
-        const ServeOutcome served = connection->serve(transport, options);
-        if (served == ServeOutcome::upgraded) upgrade = connection->takeUpgrade();
-        return served;
-    }();
+    SpareConnections::Item connection = SpareConnections::Take();
+    const ServeOutcome outcome = connection->serve(transport, options);
+    if (outcome == ServeOutcome::upgraded) upgrade = connection->takeUpgrade();
+    SpareConnections::Keep(std::move(connection));
     if (outcome == ServeOutcome::idle) resumeWhenReadable(client);
     if (outcome == ServeOutcome::timed_out) CountTimeout(client);
     if (outcome == ServeOutcome::silent) awaitRequest(client, options.limits.headerTimeout);

@@ -38,7 +38,8 @@ public:
     using Protocol = std::function<void(UpgradedConnection)>;
 
     /// For addresses, options and TLS details. Reading or writing it would break the protocol.
-    const std::shared_ptr<Socket>& getSocket() const noexcept { return m_socket; }
+    /// These are null and empty once the connection has ended.
+    std::shared_ptr<Socket> getSocket() const noexcept { return m_socket.lock(); }
     std::string getRemoteAddressString() const;
 
     /// Reads some of the request's body, parking until there is any. Returns 0 at its end, and -1
@@ -69,7 +70,7 @@ public:
 private:
     friend class detail::ServerConnection;
 
-    std::shared_ptr<Socket> m_socket;
+    std::weak_ptr<Socket> m_socket;  // Weak, or a request that was kept would keep it open.
     std::atomic<detail::ServerConnection*> m_connection{nullptr};  // Set while the handler runs.
 };
 

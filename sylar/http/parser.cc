@@ -104,7 +104,7 @@ private:
 
 namespace {
 
-[[gnu::cold, gnu::noinline]] Fault FaultOfBeast(const BeastError& error, std::string_view head) {
+[[gnu::noinline]] Fault FaultOfBeast(const BeastError& error, std::string_view head) {
     if (error == bhttp::error::bad_version) {
         const std::string_view line = head.substr(0, head.find('\r'));
         const std::string_view version = line.substr(line.rfind(' ') + 1);

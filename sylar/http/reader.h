@@ -72,9 +72,9 @@ private:
     bool readChunkFraming();
     ssize_t readData(char* data, size_t size);
 
-    [[gnu::cold, gnu::noinline]] bool fillOrFail();
+    [[gnu::noinline]] bool fillOrFail();
     bool failReceiving(ssize_t result) noexcept;
-    [[gnu::cold, gnu::noinline]] bool fail(const Fault& fault) noexcept;
+    [[gnu::noinline]] bool fail(const Fault& fault) noexcept;
 
     Source& m_source;
     Buffer m_input;

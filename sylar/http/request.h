@@ -42,7 +42,7 @@ public:
 
     /// The first parameter of this name, decoded: from the route's pattern, or else the query, or
     /// else a form body (URL-encoded or multipart). Each call scans them; to look at very many
-    /// parameters, use `getParams`.
+    /// parameters, use `getParams`, which throws as `DecodeForm` does.
     std::optional<std::string> findParam(std::string_view name) const;
     FormFields getParams() const;
 

@@ -3,7 +3,9 @@
 #include <cerrno>
 #include <stdexcept>
 
+#include "sylar/base/identity.h"
 #include "sylar/http/message_access.h"
+#include "sylar/scheduler/scheduler.h"
 
 namespace sylar::http::detail {
 
@@ -51,7 +53,7 @@ void ServerConnection::serveRequest() {
     HttpRequest& request = m_exchange->request;
     HttpResponse& response = m_exchange->response;
     HttpSession& session = m_exchange->session;
-    if (!session.m_socket) session.m_socket = m_transport->socket();
+    if (session.m_socket.expired()) session.m_socket = m_transport->socket();
     m_state = {};
 
     const bool headRead = m_reader.readHead(request);
@@ -97,6 +99,8 @@ void ServerConnection::sendContinue() {
 void ServerConnection::callHandler() {
     Exchange& exchange = *m_exchange;
     exchange.session.m_connection.store(this, std::memory_order_release);
+    Scheduler* const home = Scheduler::GetThis();
+    const pid_t thread = GetThreadId();
     try {
         std::shared_ptr<Exchange> loan = exchange.lend();
         HttpRequest::ptr request(loan, &exchange.request);
@@ -109,6 +113,8 @@ void ServerConnection::callHandler() {
         handlerFailed("an exception that is no std::exception");
     }
     exchange.session.m_connection.store(nullptr, std::memory_order_release);
+    // A handler may have moved its fiber. The connection, and our address of errno, have not moved.
+    if (SYLAR_UNLIKELY(GetThreadId() != thread)) home->switchTo(thread);
 }
 
 void ServerConnection::handlerFailed(std::string_view what) {

@@ -88,15 +88,15 @@ private:
     [[gnu::noinline]] bool admitBody();
     void sendContinue();
     void callHandler();
-    [[gnu::cold, gnu::noinline]] void handlerFailed(std::string_view what);
-    [[gnu::cold, gnu::noinline]] void replaceReply(HttpStatus status, std::string_view explanation);
+    [[gnu::noinline]] void handlerFailed(std::string_view what);
+    [[gnu::noinline]] void replaceReply(HttpStatus status, std::string_view explanation);
     void writeHead(Framing framing, bool complete);
     void writeWholeReply();
     void beginStream();
     [[gnu::noinline]] void endStream();
     void nextExchange();
     std::string_view date();
-    [[gnu::cold, gnu::noinline]] void refuseStatus(int code);
+    [[gnu::noinline]] void refuseStatus(int code);
 
     Transport* m_transport = nullptr;
     const ServeOptions* m_options = nullptr;

@@ -84,6 +84,10 @@ def our_client(mode):
 
 
 against_nginx("keep-alive", hello, nginx(HELLO), wrk_load(), faster(1.1, aim=1.35))
+floor_reply = ("HTTP/1.1 200 OK\r\nServer: sylar\r\nDate: Sun, 06 Nov 1994 08:49:37 GMT\r\n"
+               "Content-Type: text/plain; charset=utf-8\r\nContent-Length: 5\r\n\r\nhello")
+against_nginx("keep-alive, the epoll floor's", [bin_path("floor_epoll"), "{port}", floor_reply],
+              nginx(HELLO), wrk_load())
 pipelined = wrk_script("pipelined.lua", """
     function init() batch = string.rep(wrk.format(), 16) end
     function request() return batch end""")

@@ -86,6 +86,13 @@ TEST_CASE("parameters come from the query and then from a form", "[http]") {
     CHECK_FALSE(request.hasParam("b"));
 }
 
+TEST_CASE("a form of tiny fields cannot take all memory", "[http]") {
+    std::string form;
+    for (size_t i = 0; i < kMostFormFields; ++i) form += "a&";
+    CHECK(DecodeForm(form).size() == kMostFormFields);
+    CHECK_THROWS_AS(DecodeForm(form + 'a'), std::length_error);
+}
+
 TEST_CASE("a multipart form gives its fields and files", "[http]") {
     HttpRequest request;
     request.setHeader("Content-Type", "multipart/form-data; boundary=\"x;y\"");

@@ -252,6 +252,44 @@ TEST_CASE("servlets run on the worker, when that is not the one for I/O", "[http
     server->join();
 }
 
+TEST_CASE("a connection goes on at home after its handler has moved away", "[http][server]") {
+    IOManager away(1, false);
+    std::atomic<int> atHome{0};
+    HttpRig rig;
+    rig.routes.addServlet("/", [&](auto, auto, auto) {
+        away.switchTo();
+        return 0;
+    });
+    rig.server->addObserver([&](const auto&) { atHome += IOManager::GetThis() == &rig.manager; });
+    rig.start();
+    CHECK(rig.get("/")->ok());
+    CHECK(atHome == 1);
+}
+
+TEST_CASE("a request that its handler keeps does not keep the connection", "[http][server]") {
+    Channel<HttpSession::ptr> kept(1);
+    HttpRig rig;
+    rig.routes.addServlet("/", [&](auto, auto, auto session) { return !kept.push(session); });
+    rig.start();
+    CHECK(Receive(*rig.sent("GET / HTTP/1.0\r\n\r\n")).starts_with("HTTP/1.0 200"));
+    CHECK_FALSE((*kept.pop())->getSocket());
+}
+
+TEST_CASE("an exception outside a handler leaves nothing for the next client", "[http][server]") {
+    const LogCapture errors("system");
+    HttpRig rig;
+    rig.routes.addServlet("/secret", [](auto request, auto response, auto) {
+        response->setBody(request->getHeader("Secret", "none"));
+        return 0;
+    });
+    rig.server->addObserver([](const HttpRecord& record) {
+        if (record.request.getPath() == "/") throw 1;
+    });
+    rig.start();
+    Receive(*rig.sent("GET / HTTP/1.0\r\nSecret: 42\r\n\r\n"));
+    CHECK(BodyOf(rig.get("/secret")) == "none");
+}
+
 TEST_CASE("observers see every reply, and the log keeps a client's text as text",
           "[http][server]") {
     const LogCapture log("access");
