@@ -278,8 +278,7 @@ struct ZeroCopySetting {
     ZeroCopySetting() { setting->setValue(1 << 16); }
     ~ZeroCopySetting() { setting->setValue(0); }
 
-    // Looked up with a default, for a build without liburing.
-    ConfigVar<size_t>::ptr setting = Config::Lookup<size_t>("iomanager.zero_copy_bytes", 0);
+    ConfigVar<size_t>::ptr setting = Config::Lookup<size_t>("iomanager.zero_copy_bytes");
 };
 
 struct WithZeroCopy : ZeroCopySetting, OnRing {};

@@ -92,7 +92,7 @@ public:
     size_t zeroCopyFrom() const noexcept { return m_zeroCopyFrom; }
 
 protected:
-    explicit Ring(size_t zeroCopyFrom) noexcept : m_zeroCopyFrom(zeroCopyFrom) {}
+    Ring();
     ~Ring() = default;
 
     virtual void submit() noexcept = 0;

@@ -1,7 +1,6 @@
 // The io_uring back end. Whole operations go through the ring. For readiness, the ring polls one
 // epoll set: a poll request for each descriptor would be no faster, and would keep the file open
 // after `close`, with its port bound and its peer waiting.
-#include "sylar/config/config.h"
 #include "sylar/io/poller/epoll.h"
 #include "sylar/io/poller/ring.h"
 #include "sylar/io/poller/uring_queues.h"
@@ -12,17 +11,6 @@ namespace {
 // A completion's user data is one of these, or the address of an Operation.
 constexpr uint64_t kCancellationTag = 0;
 constexpr uint64_t kEpollTag = 1;
-
-size_t ZeroCopyThreshold() {
-    static const auto setting = Config::Lookup<size_t>(
-        "iomanager.zero_copy_bytes", 0,
-        "On io_uring, a TCP Socket sends this many bytes or more without a copy; 0 is never",
-        {.needsRestart = true});
-    const size_t bytes = setting->getValue();
-    return bytes == 0 ? SIZE_MAX : bytes;
-}
-
-[[maybe_unused]] const size_t kRegisterZeroCopySetting = ZeroCopyThreshold();
 
 void Describe(io_uring_sqe* entry, const Request& request) noexcept {
     using enum Request::Kind;
@@ -61,8 +49,6 @@ void Describe(io_uring_sqe* entry, const Request& request) noexcept {
 
 class UringPoller final : public EpollPoller, private Ring {
 public:
-    UringPoller() : Ring(ZeroCopyThreshold()) {}
-
     std::string_view name() const noexcept override { return "io_uring"; }
     Ring* ring() noexcept override { return this; }
 
