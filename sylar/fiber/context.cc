@@ -11,6 +11,13 @@
 #include <sanitizer/tsan_interface.h>
 #endif
 
+// libc++abi exports this and does not declare it.
+#ifdef _LIBCPPABI_VERSION
+namespace __cxxabiv1 {
+extern "C" void* __cxa_get_globals();
+}
+#endif
+
 // Weak, so that a program built with AddressSanitizer gets its annotations from any build of ours.
 extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void** fakeStack, const void* bottom,

@@ -14,6 +14,7 @@
 #include "sylar/base/intrusive_list.h"
 #include "sylar/base/singleton.h"
 #include "sylar/base/spinlock.h"
+#include "sylar/base/system_calls.h"
 #include "sylar/config/config.h"
 #include "sylar/fiber/stack_guard.h"
 
@@ -121,7 +122,7 @@ private:
         const size_t slots = std::clamp<size_t>(kChunkBytes / chunk->slotSize(), 1, 64);
         chunk->all = chunk->free = ~uint64_t{0} >> (64 - slots);
         void* start = mmap(nullptr, chunk->bytes(), PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+                           MAP_PRIVATE | MAP_ANONYMOUS | kMapWithoutReserve, -1, 0);
         if (start == MAP_FAILED) ThrowOutOfStacks(errno, m_inUse);
         chunk->start = static_cast<char*>(start);
         AvoidHugePages(chunk->start, chunk->bytes());

@@ -7,6 +7,7 @@
 #include "sylar/config/config.h"
 #include "sylar/log/logger.h"
 #include "sylar/sync/wait_group.h"
+#include "tests/fiber/use_stack.h"
 #include "tests/support/catch.h"
 #include "tests/support/memory.h"
 #include "tests/support/paths.h"
@@ -17,25 +18,9 @@
 namespace sylar::test {
 namespace {
 
-size_t UseStack(size_t bytes) {
-    constexpr size_t kFrame = 8 << 10;
-    volatile char frame[kFrame];
-    frame[0] = 1;
-    return bytes <= kFrame ? 1 : UseStack(bytes - kFrame) + frame[0];
-}
-
 TEST_CASE("an overflow names the fiber, flushes the log and dies by the signal", "[stack]") {
-    const bool olderKernel = GENERATE(false, true);
-    const Outcome run = RunForked([&] {
-        if (olderKernel) PretendToBeAnOlderKernel();
-        Scheduler scheduler;
-        scheduler.schedule(
-            [] {
-                SYLAR_LOG_INFO(SYLAR_LOG_ROOT()) << "last words";
-                UseStack(1 << 20);
-            },
-            {.name = "recurser", .stackSize = 128 << 10});
-    });
+    const Outcome run =
+        RunProgram({BinPath("planted_bugs"), GENERATE("overflow", "overflow-on-older-kernel")});
     CHECK(run.signal == SIGSEGV);
     CHECK_THAT(run.out, Containing("last words"));
     CHECK_THAT(run.err, Containing("stack overflow") && Containing("\"recurser\"") &&

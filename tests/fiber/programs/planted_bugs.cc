@@ -6,8 +6,21 @@
 #include <string_view>
 
 #include "sylar/iomanager.h"
+#include "sylar/log.h"
+#include "tests/fiber/use_stack.h"
+#include "tests/support/seccomp.h"
 
 namespace {
+
+void Overflow() {
+    sylar::Scheduler scheduler;
+    scheduler.schedule(
+        [] {
+            SYLAR_LOG_INFO(SYLAR_LOG_ROOT()) << "last words";
+            sylar::test::UseStack(1 << 20);
+        },
+        {.name = "recurser", .stackSize = 128 << 10});
+}
 
 void FaultUnderOwnHandler() {
     std::signal(SIGSEGV, [](int) { _exit(42); });
@@ -51,6 +64,8 @@ void RaceOnTwoWorkers() {
 
 int main(int argc, char** argv) {
     const std::string_view bug = argc > 1 ? argv[1] : "";
+    if (bug.ends_with("older-kernel")) sylar::test::PretendToBeAnOlderKernel();
+    if (bug.starts_with("overflow")) Overflow();
     if (bug == "own-handler") FaultUnderOwnHandler();
     if (bug == "overrun") OverrunALocal();
     if (bug == "race") RaceOnTwoWorkers();
