@@ -6,6 +6,7 @@
 
 #include <ostream>
 
+#include "sylar/base/system_calls.h"
 #include "sylar/config/config.h"
 #include "sylar/io/held_calls.h"
 #include "sylar/net/socket_use.h"
@@ -13,7 +14,7 @@
 namespace sylar {
 namespace {
 
-constexpr int kDescriptorFlags = SOCK_CLOEXEC | SOCK_NONBLOCK;
+constexpr int kDescriptorFlags = detail::kSocketCloseOnExec | detail::kSocketNonblocking;
 
 const auto g_connectTimeout = Config::Lookup<int>(
     "tcp.connect.timeout", 5000, "Milliseconds for a connect that has no timeout; 0 is no limit");
@@ -95,7 +96,7 @@ Socket::~Socket() {
 }
 
 int Socket::openDescriptor() const noexcept {
-    const int fd = ::socket(m_family, m_type | kDescriptorFlags, m_protocol);
+    const int fd = detail::OpenSocket(m_family, m_type | kDescriptorFlags, m_protocol);
     if (fd >= 0 && isTcp()) DisableNagle(fd);
     return fd;
 }
@@ -107,7 +108,7 @@ void Socket::reopen() noexcept {
     m_connected = false;
     m_remote = nullptr;
     const UniqueFd fresh(openDescriptor());
-    if (fresh && dup3(fresh.get(), m_fd, O_CLOEXEC) == m_fd) {
+    if (fresh && detail::DuplicateOnto(fresh.get(), m_fd) == m_fd) {
         io::Adopt(m_fd);
     } else {
         Socket::close();

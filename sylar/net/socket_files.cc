@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "sylar/base/parker.h"
+#include "sylar/base/system_calls.h"
 #include "sylar/net/socket.h"
 #include "sylar/net/socket_use.h"
 
@@ -27,8 +28,7 @@ ssize_t TrySendFileWithoutSignal(int socket, int file, off_t& offset, size_t siz
     } while (count < 0 && errno == EINTR);
 
     const ErrnoGuard keepErrno;
-    const timespec noWait{};
-    if (count != static_cast<ssize_t>(size)) sigtimedwait(&pipe, nullptr, &noWait);
+    if (count != static_cast<ssize_t>(size)) detail::TakePendingSignal(pipe);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return count;
 }
@@ -38,7 +38,8 @@ ssize_t TrySendFileWithoutSignal(int socket, int file, off_t& offset, size_t siz
 bool IsDeadSocket(const UnixAddress& address) {
     struct stat status;
     if (lstat(address.getPath().c_str(), &status) != 0 || !S_ISSOCK(status.st_mode)) return false;
-    const UniqueFd probe(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    const UniqueFd probe(detail::OpenSocket(
+        AF_UNIX, SOCK_DGRAM | detail::kSocketCloseOnExec | detail::kSocketNonblocking, 0));
     return probe && connect(probe.get(), address.getAddr(), address.getAddrLen()) != 0 &&
            errno == ECONNREFUSED;
 }

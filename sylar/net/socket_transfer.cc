@@ -75,16 +75,20 @@ ssize_t Socket::receiveMessage(iovec* buffers, size_t count, Address* from, int 
         errno = EAFNOSUPPORT;
         return -1;
     }
-    sockaddr_storage sender;
+    sockaddr_storage storage;
+    auto* sender = reinterpret_cast<sockaddr*>(&storage);
     msghdr message{};
-    message.msg_name = from ? &sender : nullptr;
-    message.msg_namelen = from ? sizeof sender : 0;
+    message.msg_name = from ? sender : nullptr;
+    message.msg_namelen = from ? sizeof storage : 0;
     message.msg_iov = buffers;
     message.msg_iovlen = std::min<size_t>(count, IOV_MAX);
     const io::Limit limit = LimitUnlessDontWait(flags, recvDeadline(timeout));
-    const ssize_t result = detail::RecvMsgHeld(m_fd, &message, flags, limit);
-    if (from && result >= 0)
-        from->assign(reinterpret_cast<sockaddr*>(&sender), message.msg_namelen);
+    // The kernel copies a message's header and parts, which is a tenth of a small datagram's cost.
+    const ssize_t result = from && count == 1
+                               ? io::RecvFrom(m_fd, buffers->iov_base, buffers->iov_len, flags,
+                                              sender, &message.msg_namelen, limit)
+                               : detail::RecvMsgHeld(m_fd, &message, flags, limit);
+    if (from && result >= 0) from->assign(sender, message.msg_namelen);
     return received(result, flags, timeout);
 }
 
@@ -99,7 +103,10 @@ ssize_t Socket::sendMessage(const iovec* buffers, size_t count, const Address* t
     message.msg_iovlen = count;
     const io::Limit limit = LimitUnlessDontWait(flags, sendDeadline(timeout));
     const auto attempt = [&](const io::Limit& until) {
-        return detail::SendMsgHeld(m_fd, &message, flags | MSG_NOSIGNAL, until);
+        return to && count == 1
+                   ? io::SendTo(m_fd, buffers->iov_base, buffers->iov_len, flags | MSG_NOSIGNAL,
+                                to->getAddr(), to->getAddrLen(), until)
+                   : detail::SendMsgHeld(m_fd, &message, flags | MSG_NOSIGNAL, until);
     };
     return sent(WithLastTry(timeout, limit, attempt), timeout);
 }
