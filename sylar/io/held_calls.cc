@@ -174,8 +174,11 @@ int AcceptOnRing(Ring& ring, int fd, sockaddr* peer, socklen_t* size, int flags,
         return result;
     }
     if (result != -ECANCELED && result != -EAGAIN) return FailWith(-result);
-    if (onRing.interruption()) return FailWith(onRing.interruption());
-    return io::Accept(fd, peer, size, flags, deadline);
+    if (onRing.interruption() == 0) return io::Accept(fd, peer, size, flags, deadline);
+    // The kernel wakes only one of the requests that wait on a listener. If that was this one, the
+    // others would sleep on beside its client.
+    const int last = io::Accept(fd, peer, size, flags, Deadline::Immediate());
+    return last >= 0 ? last : FailWith(onRing.interruption());
 }
 
 }  // namespace sylar::detail

@@ -215,6 +215,25 @@ TEST_CASE("a read that races with close never reaches the number's next owner", 
     }
 }
 
+TEST_CASE("a client is not stranded when one of two waiting accepts gives up", "[socket]") {
+    const Socket::ptr leaving = Listening();
+    const Socket::ptr staying = Socket::Adopt(dup(leaving->getSocket()));
+    const Address::ptr address = leaving->getLocalAddress();
+    const UniqueFd client(socket(AF_INET, SOCK_STREAM, 0));
+    std::atomic<int> accepted{0};
+    IOManager manager(1, false);
+    for (const Socket::ptr& listener : {leaving, staying}) {
+        manager.schedule([&accepted, listener] { accepted += listener->accept() != nullptr; });
+    }
+    OnFiber(manager, [&] {
+        SleepFor(1ms);  // The worker goes idle, and so hands both waits to the kernel.
+        Expect(connect(client.get(), address->getAddr(), address->getAddrLen()) == 0, "connect");
+        leaving->close();
+    }).get();
+    CHECK(Becomes([&] { return accepted == 1; }));
+    staying->close();
+}
+
 TEST_CASE("datagrams keep their bounds and name their sender", "[socket]") {
     const Socket::ptr server = Socket::CreateUDPSocket();
     const Socket::ptr client = Socket::CreateUDPSocket();

@@ -120,7 +120,11 @@ void Soak(const Options& options) {
     Rounds rounds(options.seed);
     fmt::print("Soaking on {} for {} s with seed {}\n", rounds.pollerName(), options.seconds,
                options.seed);
-    const Holdings start = Holdings::Now();
+    Holdings start;
+    if (!Within(kHangLimit,
+                [&] { return (start = Holdings::Now()).fibers == Rounds::kRestingFibers; })) {
+        Hang("the servers did not start");
+    }
     start.print("Servers up:");
     RunUntil(rounds, std::chrono::seconds(options.seconds), options.rate);
     rounds.report();

@@ -37,7 +37,7 @@ Rounds::Rounds(uint32_t seed) : m_dice(seed) {
     m_files.write("block", kBlock);
     Require(reload(), "cannot load the settings");
 
-    // Once each worker has got this far, it has started its acceptors.
+    // Once each worker has got this far, it has opened its own listeners.
     for (const int thread : m_servers.threadIds()) {
         sylar::spawn(m_servers, [] {}, {.thread = thread}).join();
     }

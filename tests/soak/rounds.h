@@ -14,6 +14,9 @@ public:
     enum class Disturbance { none, signals, reload, replace_servers, no_memory, no_descriptors };
     static constexpr size_t kDisturbances = 6;
 
+    /// A keeper for each of four servers, and an acceptor for each of ten listeners.
+    static constexpr uint64_t kRestingFibers = 14;
+
     explicit Rounds(uint32_t seed);
     ~Rounds();
 
