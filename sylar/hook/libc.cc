@@ -17,6 +17,14 @@ extern "C" {
 int sylar_hooks_linked = 1;
 }
 
+#define SYLAR_NEEDS_SHARED_LIBC                                                \
+    "the hooks need glibc as a shared library: link without -static, or link " \
+    "sylar::core, which has no hooks"
+
+// The linker prints this where that function is called, which only the static libc does.
+asm(".pushsection .gnu.warning.__libc_setup_tls\n .string \"sylar: " SYLAR_NEEDS_SHARED_LIBC
+    "\"\n .popsection");
+
 namespace sylar::detail {
 namespace {
 
@@ -67,10 +75,7 @@ void* FindNextDefinition(const char* name) noexcept {
     if (void* interceptor = FindDisplacedInterceptor(name)) return interceptor;
     if (void* next = dlsym(RTLD_NEXT, name)) return PreferCurrentVersion(name, next);
     if (void* first = dlsym(RTLD_DEFAULT, name); first && LibcWins(name)) return first;
-    std::fprintf(stderr,
-                 "sylar: the hooks cannot find libc's %s. They need glibc as a shared library: "
-                 "link without -static, or link sylar::core, which has no hooks\n",
-                 name);
+    std::fprintf(stderr, "sylar: cannot find libc's %s; " SYLAR_NEEDS_SHARED_LIBC "\n", name);
     _exit(127);
 }
 

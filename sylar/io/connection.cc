@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 
+#include "sylar/base/system_calls.h"
 #include "sylar/io/fd_call.h"
 #include "sylar/io/user_memory.h"
 #include "sylar/scheduler/offload.h"
@@ -106,8 +107,10 @@ int ConnectWithoutWaiting(int fd, int mode, const sockaddr* peer, socklen_t size
 int Accept(int fd, sockaddr* peer, socklen_t* size, int flags, const Limit& limit) noexcept {
     FdCall call(fd, POLLIN, limit);
     const detail::FdKind kind = call.kind();
-    if (flags & ~(SOCK_CLOEXEC | SOCK_NONBLOCK)) return detail::FailWith(EINVAL);
-    const int accepted = AcceptNext(call, [&] { return accept4(fd, peer, size, flags); });
+    if (flags & ~(detail::kSocketCloseOnExec | detail::kSocketNonblocking))
+        return detail::FailWith(EINVAL);
+    const int accepted =
+        AcceptNext(call, [&] { return detail::AcceptSocket(fd, peer, size, flags); });
     if (accepted >= 0) detail::FdContext::Of(accepted).adopt(accepted, kind);
     return accepted;
 }

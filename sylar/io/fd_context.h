@@ -113,6 +113,10 @@ public:
 
     uint32_t generation() const noexcept { return m_generation.load(); }
 
+    /// Whether a close has sent the waiters away and may not have reached the kernel yet. Nothing
+    /// would wake one who began to wait now.
+    bool isClosing() const noexcept { return m_closers != 0; }
+
     /// Starts a new use of the number, for an open file that nothing else refers to.
     void adopt(int fd, FdKind kind) noexcept;
 
@@ -233,7 +237,7 @@ private:
     bool m_revoked : 1;
     bool m_modeKnown : 1;
     bool m_nonblocking : 1;
-    uint8_t m_closers;
+    std::atomic<uint8_t> m_closers;
     short m_armed;  // The events that the home's poller watches.
     std::atomic<uint32_t> m_generation;
     std::atomic<uint32_t> m_pins;

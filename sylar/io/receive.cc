@@ -62,9 +62,12 @@ ssize_t ReceiveAtLeast(FdCall& call, msghdr& message, int flags, size_t least) n
         piece.msg_iov = const_cast<iovec*>(parts.data());
         piece.msg_iovlen = parts.size();
         const ssize_t got = call.run([&] {
-            // Reading on would consume the error, which belongs to the next call.
+            // Reading on would consume the error, which TCP keeps for the next call.
             int unread = 1;
-            if (total > 0 && call.wasReset()) ioctl(call.fd(), FIONREAD, &unread);
+            if (total > 0 && call.kind() == FdKind::tcp &&
+                detail::PollOnce(call.fd(), 0) & POLLHUP) {
+                ioctl(call.fd(), FIONREAD, &unread);
+            }
             return unread == 0 ? 0 : recvmsg(call.fd(), &piece, flags);
         });
         if (got < 0 && total == 0) return got;

@@ -4,5 +4,8 @@
 bool AwaitByte(int fd);
 bool SendByte(int fd);
 
-/// Runs a reader and then a writer on one worker. Hangs unless the hooks park the reader.
+/// Runs a reader, a rival for its mutex and a writer on one worker. Hangs unless the hooks work.
 extern "C" int RunFibers();
+
+/// Starts and stops an IOManager, which complains if the hooks are hidden.
+extern "C" int StartAndStop();
