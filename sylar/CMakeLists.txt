@@ -51,7 +51,7 @@ endif()
 # Clang does not search GCC's include folder, where this header lives.
 find_file(SYLAR_backtrace_HEADER backtrace.h REQUIRED
           HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} PATH_SUFFIXES include)
-target_compile_definitions(sylar_core PRIVATE SYLAR_BACKTRACE_HEADER=<${SYLAR_backtrace_HEADER}>)
+target_compile_definitions(sylar_core PRIVATE SYLAR_BACKTRACE_HEADER="${SYLAR_backtrace_HEADER}")
 
 # sylar::sylar adds the hooks. Nothing in a program need refer to them, as the calls may all be in
 # another shared library, so the linker is told to keep every one. It exports them by itself,

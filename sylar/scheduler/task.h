@@ -43,7 +43,8 @@ public:
     template <class F>
     static Owner Make(F&& callable) {
         using Callable = std::decay_t<F>;
-        if constexpr (sizeof(Callable) <= kInlineSize && alignof(Callable) <= alignof(Task)) {
+        constexpr bool kFits = sizeof(Callable) <= kInlineSize;
+        if constexpr (kFits && alignof(Callable) <= alignof(Task)) {
             Owner task(Allocate());
             new (task->m_storage) Callable(std::forward<F>(callable));
             task->m_consume = Consume<Callable>;
