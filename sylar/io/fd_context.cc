@@ -15,29 +15,29 @@ constexpr short kAnyEvent = -1;
 
 }  // namespace
 
-/// Waiters that have been unlinked. Declared before the lock, it sets them going after it.
-class FdContext::Released {
-public:
-    ~Released() {
-        while (FdWaiter* waiter = callbacks.popFront()) {
-            std::unique_ptr<FdCallback> event(static_cast<FdCallback*>(waiter));
-            Worker& worker = event->reactor->worker();
-            // The task takes the callback's hold on the scheduler along.
-            worker.submitPinned(Task::Make([event = std::move(event)] { event->callback(); }));
-        }
+void FdContext::Released::scheduleCallbacks() noexcept {
+    while (FdWaiter* waiter = callbacks.popFront()) {
+        std::unique_ptr<FdCallback> event(static_cast<FdCallback*>(waiter));
+        Worker& worker = event->reactor->worker();
+        // The task takes the callback's hold on the scheduler along.
+        worker.submitPinned(Task::Make([event = std::move(event)] { event->callback(); }));
     }
+}
 
-    WakeList fibers;
-    List<FdWaiter> callbacks;
-};
-
-FdContext::Closing::Closing(int fd) noexcept : m_context(Find(fd)) {
+// Waiters go on after the close, so that their next call finds it done. But a worker that sleeps in
+// poll or select keeps the file open, and the close may be waiting for its end, as `pclose` does.
+FdContext::Closing::Closing(int fd) noexcept : m_context(Find(fd)), m_fd(fd) {
     if (!m_context) return;
     {
-        Released released;
+        Released atOnce;
         const Spinlock::Lock lock(m_context->m_lock);
+        bool pollerHoldsFile = false;
+        for (const FdWaiter& waiter : m_context->m_waiters) {
+            pollerHoldsFile |= waiter.reactor && !waiter.reactor->isEdgeTriggered();
+        }
         ++m_context->m_closers;
-        m_context->reset(fd, released);
+        m_context->reset(fd, pollerHoldsFile ? atOnce : m_released);
+        m_generation = m_context->generation();
     }
     while (m_context->m_pins.load() != 0) sched_yield();
 }
@@ -46,6 +46,10 @@ FdContext::Closing::~Closing() {
     if (!m_context) return;
     const Spinlock::Lock lock(m_context->m_lock);
     --m_context->m_closers;
+    if (m_context->generation() != m_generation) return;
+    // They may wait for the file that has gone, of which no poller will speak again.
+    for (FdWaiter& waiter : m_context->m_waiters) waiter.fired = POLLNVAL;
+    m_context->sendAway(m_fd, kAnyEvent, 0, m_released);
 }
 
 void FdContext::reset(int fd, Released& released) noexcept {

@@ -68,6 +68,17 @@ struct FdCallback : FdWaiter {
 
 /// Any thread may call these, and none parks. Those that take a Reactor need its thread.
 class alignas(64) FdContext {
+    /// Waiters that have been unlinked. Declared before the lock, it sets them going after it.
+    struct Released {
+        ~Released() {
+            if (SYLAR_UNLIKELY(!callbacks.empty())) scheduleCallbacks();
+        }
+        void scheduleCallbacks() noexcept;
+
+        WakeList fibers;
+        List<FdWaiter> callbacks;
+    };
+
 public:
     /// The entry for a number. All negative numbers share one.
     static FdContext& Of(int fd) noexcept {
@@ -87,7 +98,8 @@ public:
 
     /// Surrounds the system call that closes a number. It sends the waiters away, and lets calls
     /// that are past their check finish first. Nothing is cached until its end, since for a moment
-    /// there is no telling which file the number means.
+    /// there is no telling which file the number means; whoever began to wait meanwhile tries
+    /// again.
     class Closing {
     public:
         explicit Closing(int fd) noexcept;
@@ -97,6 +109,9 @@ public:
 
     private:
         FdContext* m_context;
+        int m_fd;
+        uint32_t m_generation = 0;
+        Released m_released;
     };
 
     /// Keeps a close from completing during one system call that does not block.
@@ -205,8 +220,6 @@ public:
     }
 
 private:
-    class Released;
-
     static constexpr unsigned kBlockBits = 14;
     static constexpr unsigned kNegativeIndex = 1U << 31;
     static constexpr size_t kBlocks = (kNegativeIndex >> kBlockBits) + 1;

@@ -1,12 +1,8 @@
 #include "sylar/file.h"
 
-#include <sys/resource.h>
-#include <sys/stat.h>
-
-#include <iostream>
-
 #include "tests/net/loopback.h"
 #include "tests/support/catch.h"
+#include "tests/support/paths.h"
 #include "tests/support/poller_scope.h"
 #include "tests/support/subprocess.h"
 #include "tests/support/temp_dir.h"
@@ -89,17 +85,8 @@ TEST_CASE("a pipe has no offsets on any back end", "[file]") {
 }
 
 TEST_CASE("a write that fails part-way returns its count", "[file]") {
-    const std::string place = GENERATE("io_uring", "epoll");
-    const Outcome run = RunForked([&] {
-        FileCaller caller(place);
-        const rlimit small{1000, 1000};
-        setrlimit(RLIMIT_FSIZE, &small);
-        std::signal(SIGXFSZ, SIG_IGN);
-        const io::File file = io::File::Open(caller.folder.path("f"), O_WRONLY | O_CREAT);
-        const std::string bytes(1500, 'x');
-        std::cout << caller.run([&] { return file.writeAt(bytes.data(), bytes.size(), 0); });
-    });
-    CHECK(run.out == "1000");
+    const PollerScope scope(GENERATE("io_uring", "epoll"));
+    CHECK(RunProgram({BinPath("io_scenario"), "small_file"}).out == "1000");
 }
 
 TEST_CASE("fibers write one file side by side, and cancellation cuts no write short", "[file]") {

@@ -1,22 +1,20 @@
 // Choosing a back end, and the contract that each must keep.
 #include "sylar/io/poller/poller.h"
 
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/select.h>
 #include <sys/syscall.h>
 
-#include <iostream>
 #include <map>
 #include <random>
 
 #include "sylar/config.h"
+#include "sylar/io/fd_context.h"
 #include "sylar/scheduler/worker.h"
+#include "tests/io/single_bytes.h"
 #include "tests/net/loopback.h"
 #include "tests/support/catch.h"
 #include "tests/support/log_capture.h"
+#include "tests/support/paths.h"
 #include "tests/support/poller_scope.h"
-#include "tests/support/seccomp.h"
 #include "tests/support/socket_pair.h"
 #include "tests/support/subprocess.h"
 #include "tests/support/test_runtime.h"
@@ -39,15 +37,6 @@ detail::PollEvent NextEvent(Poller& poller) {
         if (const auto events = poller.wait(end); !events.empty()) return events.back();
     }
     throw std::runtime_error("no event came");
-}
-
-ssize_t ReadByte(int fd) {
-    char byte = 0;
-    return io::Read(fd, &byte, 1) < 0 ? -errno : byte;
-}
-
-void WriteByte(const io::UniqueFd& fd) {
-    if (write(fd.get(), "x", 1) != 1) throw std::runtime_error("write failed");
 }
 
 TEST_CASE("the setting chooses the back end, and SYLAR_POLLER overrides it", "[poller]") {
@@ -74,17 +63,8 @@ TEST_CASE("where io_uring is forbidden, epoll takes over with one log line", "[p
     const uint32_t call = GENERATE(SYS_io_uring_setup, SYS_io_uring_register, SYS_io_uring_enter);
     const uint32_t error = GENERATE(EPERM, ENOSYS, EINVAL);
     const PollerScope scope("io_uring");
-    const Outcome run = RunForked([&] {
-        ForbidSystemCall(call, error);
-        const LogCapture log("system");
-        TestRuntime runtime(3);
-        const SocketPair pair = SocketPair::Tcp();
-        auto reader = runtime.spawn([&] { return ReadByte(pair.left.get()); });
-        runtime.waitUntilParked(reader);
-        WriteByte(pair.right);
-        std::cout << runtime.manager().pollerName() << " read " << reader.join() << '\n'
-                  << log.text();
-    });
+    const Outcome run =
+        RunProgram({BinPath("io_scenario"), "forbid", std::to_string(call), std::to_string(error)});
     CHECK(run.exitCode == 0);
     CHECK_THAT(run.out, Containing("epoll read 120\nio_uring is not available, so epoll is used"));
     CHECK(std::ranges::count(run.out, '\n') == 2);
@@ -92,49 +72,14 @@ TEST_CASE("where io_uring is forbidden, epoll takes over with one log line", "[p
 
 TEST_CASE("select refuses a descriptor past FD_SETSIZE, and says why once", "[poller]") {
     const PollerScope scope("select");
-    const Outcome run = RunForked([] {
-        rlimit limit{};
-        getrlimit(RLIMIT_NOFILE, &limit);
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-        const LogCapture log("system");
-        const SocketPair pair = SocketPair::Unix();
-        const io::UniqueFd last(fcntl(pair.left.get(), F_DUPFD, FD_SETSIZE - 1));
-        const io::UniqueFd past(fcntl(pair.left.get(), F_DUPFD, FD_SETSIZE));
-        {
-            TestRuntime runtime;
-            const auto readPast = [&] { return ReadByte(past.get()); };
-            std::cout << (runtime.run(readPast) == -EMFILE) << (runtime.run(readPast) == -EMFILE);
-            auto reader = runtime.spawn([&] { return ReadByte(last.get()); });
-            runtime.waitUntilParked(reader);
-            WriteByte(pair.right);
-            std::cout << (reader.join() == 'x') << '\n';
-        }
-        std::cout << log.text();
-    });
+    const Outcome run = RunProgram({BinPath("io_scenario"), "high_descriptor"});
     CHECK_THAT(run.out, Containing("111\nselect cannot wait for descriptor 1024: FD_SETSIZE"));
     CHECK(std::ranges::count(run.out, '\n') == 2);
 }
 
 TEST_CASE("waits go on when the descriptor limit drops below their number", "[poller]") {
     const PollerScope scope(GENERATE("poll", "select"));
-    const Outcome run = RunForked([] {
-        TestRuntime runtime;
-        std::vector<SocketPair> pairs(8);
-        std::vector<TestFiber<ssize_t>> readers;
-        for (SocketPair& pair : pairs) {
-            pair = SocketPair::Unix();
-            readers.push_back(runtime.spawn([&] { return ReadByte(pair.left.get()); }));
-            runtime.waitUntilParked(readers.back());
-        }
-        rlimit limit{};
-        getrlimit(RLIMIT_NOFILE, &limit);
-        const rlimit lowered{2, limit.rlim_max};
-        setrlimit(RLIMIT_NOFILE, &lowered);
-        for (const SocketPair& pair : pairs) WriteByte(pair.right);
-        for (auto& reader : readers) std::cout << static_cast<char>(reader.join());
-        setrlimit(RLIMIT_NOFILE, &limit);
-    });
+    const Outcome run = RunProgram({BinPath("io_scenario"), "low_limit"});
     CHECK(run.out == "xxxxxxxx");
 }
 
@@ -211,6 +156,23 @@ TEST_CASE("a worker with waiters, past and present, does not spin", "[poller]") 
         return detail::t_worker->stats().waits - before;
     });
     CHECK(waitsDuringSleep < 10);
+}
+
+TEST_CASE("a read that begins in the middle of a close does not wait for ever", "[poller]") {
+    const PollerScope scope(GENERATE(from_range(AllPollers())));
+    TestRuntime runtime;
+    INFO(runtime.manager().pollerName());
+    SocketPair pair = SocketPair::Unix();
+    const SocketPair replacement = SocketPair::Unix();
+    WriteByte(replacement.right);
+    const int fd = pair.left.get();
+    std::optional<detail::FdContext::Closing> closing(fd);
+    auto reader = runtime.spawn([fd] { return ReadByte(fd); });
+    runtime.waitUntilParked(reader);
+    const bool replaces = GENERATE(false, true);
+    replaces ? dup2(replacement.left.get(), fd) : close(pair.left.release());
+    closing.reset();
+    CHECK(reader.join() == (replaces ? 'x' : -EBADF));
 }
 
 TEST_CASE("a closed listener's port is free at once, though it was waited for", "[poller]") {

@@ -1,0 +1,89 @@
+// The tests that change their process for good. Each prints what it saw.
+#include <sys/resource.h>
+#include <sys/select.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "sylar/file.h"
+#include "tests/io/single_bytes.h"
+#include "tests/support/log_capture.h"
+#include "tests/support/seccomp.h"
+#include "tests/support/socket_pair.h"
+#include "tests/support/test_runtime.h"
+
+namespace sylar::test {
+namespace {
+
+void ReadWithCallForbidden(uint32_t call, uint32_t error) {
+    ForbidSystemCall(call, error);
+    const LogCapture log("system");
+    TestRuntime runtime(3);
+    const SocketPair pair = SocketPair::Tcp();
+    auto reader = runtime.spawn([&] { return ReadByte(pair.left.get()); });
+    runtime.waitUntilParked(reader);
+    WriteByte(pair.right);
+    std::cout << runtime.manager().pollerName() << " read " << reader.join() << '\n' << log.text();
+}
+
+void ReadHighDescriptors() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    const LogCapture log("system");
+    const SocketPair pair = SocketPair::Unix();
+    const io::UniqueFd last(fcntl(pair.left.get(), F_DUPFD, FD_SETSIZE - 1));
+    const io::UniqueFd past(fcntl(pair.left.get(), F_DUPFD, FD_SETSIZE));
+    {
+        TestRuntime runtime;
+        const auto readPast = [&] { return ReadByte(past.get()); };
+        std::cout << (runtime.run(readPast) == -EMFILE) << (runtime.run(readPast) == -EMFILE);
+        auto reader = runtime.spawn([&] { return ReadByte(last.get()); });
+        runtime.waitUntilParked(reader);
+        WriteByte(pair.right);
+        std::cout << (reader.join() == 'x') << '\n';
+    }
+    std::cout << log.text();
+}
+
+void ReadUnderLowLimit() {
+    TestRuntime runtime;
+    std::vector<SocketPair> pairs(8);
+    std::vector<TestFiber<ssize_t>> readers;
+    for (SocketPair& pair : pairs) {
+        pair = SocketPair::Unix();
+        readers.push_back(runtime.spawn([&] { return ReadByte(pair.left.get()); }));
+        runtime.waitUntilParked(readers.back());
+    }
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const rlimit lowered{2, limit.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &lowered);
+    for (const SocketPair& pair : pairs) WriteByte(pair.right);
+    for (auto& reader : readers) std::cout << static_cast<char>(reader.join());
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void WritePastSizeLimit() {
+    const TempDir folder;
+    const rlimit small{1000, 1000};
+    setrlimit(RLIMIT_FSIZE, &small);
+    std::signal(SIGXFSZ, SIG_IGN);
+    const io::File file = io::File::Open(folder.path("f"), O_WRONLY | O_CREAT);
+    const std::string bytes(1500, 'x');
+    std::cout << TestRuntime().run([&] { return file.writeAt(bytes.data(), bytes.size(), 0); });
+}
+
+}  // namespace
+}  // namespace sylar::test
+
+int main(int argc, char** argv) {
+    using namespace sylar::test;
+    const std::string_view name = argc > 1 ? argv[1] : "";
+    if (name == "forbid" && argc == 4)
+        ReadWithCallForbidden(std::stoul(argv[2]), std::stoul(argv[3]));
+    if (name == "high_descriptor") ReadHighDescriptors();
+    if (name == "low_limit") ReadUnderLowLimit();
+    if (name == "small_file") WritePastSizeLimit();
+}
