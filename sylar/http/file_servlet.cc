@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "sylar/base/system_calls.h"
 #include "sylar/http/conditions.h"
 #include "sylar/http/media_types.h"
 #include "sylar/http/open_beneath.h"
@@ -109,9 +110,10 @@ void FileServlet::serve(std::string path, const HttpRequest& request,
     if (isDirectory) return RedirectToDirectory(request, response);
 
     const auto size = static_cast<uint64_t>(info.st_size);
-    const std::time_t modified = info.st_mtim.tv_sec;
+    const timespec changed = sylar::detail::ModificationTime(info);
+    const std::time_t modified = changed.tv_sec;
     const std::string etag =
-        fmt::format(FMT_COMPILE("\"{:x}.{:x}-{:x}\""), modified, info.st_mtim.tv_nsec, size);
+        fmt::format(FMT_COMPILE("\"{:x}.{:x}-{:x}\""), modified, changed.tv_nsec, size);
     const Selection selection = SelectContent(request, {etag, modified, size});
     if (selection.status == HttpStatus::RANGE_NOT_SATISFIABLE) {
         response.setHeader("Content-Range", "bytes */" + std::to_string(size));

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "sylar/base/system_calls.h"
 #include "sylar/net/ssl_socket.h"
 
 namespace sylar::http::detail {
@@ -16,7 +17,7 @@ ssize_t SocketTransport::receive(char* data, size_t size, Deadline deadline) {
 }
 
 ssize_t SocketTransport::send(std::span<const iovec> parts, More more, Deadline deadline) {
-    const int flags = more == More::yes ? MSG_MORE : 0;
+    const int flags = more == More::yes ? sylar::detail::kMoreToSend : 0;
     if (parts.size() > 1) return m_socket->send(parts.data(), parts.size(), flags, deadline);
     return m_socket->send(parts[0].iov_base, parts[0].iov_len, flags, deadline);
 }

@@ -42,10 +42,23 @@ struct HttpRig {
         server->join();
     }
 
-    void start() {
+    void listen() {
         if (secure) server->setTlsContext(TlsPair::Get().server);
-        Expect(server->bind(Loopback(), secure) && server->start(), "start the server");
+        Expect(server->bind(Loopback(), secure), "bind");
         address = server->getSocks().front()->getLocalAddress();
+    }
+
+    void start() {
+        if (!address) listen();
+        Expect(server->start(), "start the server");
+    }
+
+    /// Starts with `text` waiting on a plain connection, which no timeout can then find silent.
+    Socket::ptr startAfterSending(std::string_view text) {
+        listen();
+        Socket::ptr socket = sent(text);
+        start();
+        return socket;
     }
 
     std::string url(const std::string& path = "") const {

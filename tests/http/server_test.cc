@@ -60,6 +60,13 @@ TEST_CASE("an idle connection holds no fiber, and goes on later", "[http][server
     }
 }
 
+TEST_CASE("a head has one deadline, however steadily it comes", "[http][server]") {
+    HttpRig rig;
+    rig.server->setLimits({.headerTimeout = 100ms});
+    const Socket::ptr client = rig.startAfterSending("GET / HTTP/1.1\r\nHost: h\r\nSlow: ");
+    CHECK(Trickle(*client).starts_with("HTTP/1.1 408"));
+}
+
 TEST_CASE("a slow client cannot hold the server", "[http][server]") {
     HttpRig rig(GENERATE(Security::plain, Security::tls));
     ServerLimits limits;
@@ -71,12 +78,6 @@ TEST_CASE("a slow client cannot hold the server", "[http][server]") {
         limits.headerTimeout = 30ms;
         start();
         CHECK(Receive(*rig.connect()).empty());
-    }
-    SECTION("by a head that never ends") {
-        limits.headerTimeout = 100ms;
-        start();
-        const std::string reply = Trickle(*rig.sent("GET / HTTP/1.1\r\nHost: h\r\nSlow: "));
-        CHECK(reply.starts_with("HTTP/1.1 408"));
     }
     SECTION("by a body below the minimum rate") {
         limits.pace = {.stallTimeout = 50ms, .minRate = 100'000};

@@ -104,8 +104,7 @@ TEST_CASE("the server says why it ends a WebSocket", "[websocket]") {
 TEST_CASE("a silent client is pinged, and then dropped", "[websocket]") {
     EchoRig rig;
     rig.http.server->setOptions({.idleTimeout = 200ms});
-    rig.http.start();
-    const Socket::ptr client = rig.http.sent(kOpening + kKeyLine + "\r\n");
+    const Socket::ptr client = rig.http.startAfterSending(kOpening + kKeyLine + "\r\n");
     CHECK(ReceiveThrough(*client).starts_with("HTTP/1.1 101"));
     CHECK(Receive(*client, 6) == std::string("\x89\x00\x88\x02\x03\xe9", 6));
     client->close();
