@@ -1,4 +1,4 @@
 #pragma once
 
+#include "sylar/hook/connect.h"
 #include "sylar/hook/control.h"
-#include "sylar/hook/originals.h"

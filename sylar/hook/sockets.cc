@@ -3,6 +3,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include "sylar/hook/connect.h"
 #include "sylar/hook/tracking.h"
 #include "sylar/io/fd_call.h"
 
@@ -36,6 +37,10 @@ int socketpair(int domain, int type, int protocol, int ends[2]) noexcept {
 int connect(int fd, const sockaddr* peer, socklen_t size) {
     if (!ParksForTransfer()) return SYLAR_LIBC(connect)(fd, peer, size);
     return io::Connect(fd, peer, size, kAsDescriptorSays);
+}
+
+int connect_with_timeout(int fd, const sockaddr* peer, socklen_t size, uint64_t milliseconds) {
+    return io::Connect(fd, peer, size, Deadline(Milliseconds(milliseconds)));
 }
 
 int accept4(int fd, sockaddr* peer, socklen_t* size, int flags) {

@@ -48,7 +48,8 @@ constexpr int kTickMs = 10;
 /// How far a wait may overrun on a busy machine.
 constexpr int kLateMs = 2000;
 
-/// A sanitizer ends the process over a mistake that a case makes on purpose.
+/// A sanitizer ends the process over a mistake that a case makes on purpose, and replaces some
+/// calls.
 constexpr bool kIsSanitized = SYLAR_ASAN || SYLAR_TSAN;
 constexpr bool kDetectsRaces = SYLAR_TSAN;
 

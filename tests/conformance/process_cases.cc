@@ -124,6 +124,7 @@ CASE(process_signal_handler_writes_to_a_pipe_and_posts) {
 }
 
 CASE(process_jump_out_of_a_signal_handler) {
+    if (kDetectsRaces) return;  // ThreadSanitizer does not see the fortified siglongjmp.
     static sigjmp_buf target;
     struct sigaction action {};
     action.sa_sigaction = [](int, siginfo_t* info, void*) { siglongjmp(target, info->si_signo); };

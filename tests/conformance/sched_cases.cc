@@ -23,7 +23,8 @@ CASE(sched_always_ready_socket_does_not_starve_sleeper) {
 
 CASE(sched_2000_sleepers) {
     auto start = Clock::now();
-    Parallel(2000, [](int i) { CHECK(usleep(400'000 + i * 50) == 0); });
+    // ThreadSanitizer maps about a megabyte for each task.
+    Parallel(kDetectsRaces ? 200 : 2000, [](int i) { CHECK(usleep(400'000 + i * 50) == 0); });
     CHECK(ElapsedMs(start) >= 400);
 }
 

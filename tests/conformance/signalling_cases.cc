@@ -107,6 +107,7 @@ CASE(signalling_static_whose_initialiser_reads_a_socket) {
 }
 
 CASE(signalling_static_is_tried_again_after_an_exception) {
+    if (kDetectsRaces) return;  // ThreadSanitizer's own guard wakes nobody after one.
     std::atomic<int> tries{0};
     Parallel(4, [&](int) {
         try {

@@ -159,10 +159,9 @@ TEST_CASE("a signal handler may close the socket that its thread is using", "[ho
     std::signal(SIGUSR1, previous);
 }
 
-TEST_CASE("hooks can be switched off for a fiber, a thread or one call", "[hook]") {
+TEST_CASE("hooks can be switched off for a fiber or a thread", "[hook]") {
     CHECK(Switches([] { usleep(100); }));
     CHECK_FALSE(Switches([] { HooksOffScope(), usleep(100); }));
-    CHECK_FALSE(Switches([] { usleep_f(100); }));
     CHECK_FALSE(Switches([] { set_hook_enable(false), usleep(100), set_hook_enable(true); }));
 
     TestRuntime runtime;

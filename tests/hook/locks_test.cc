@@ -162,6 +162,8 @@ TEST_CASE("a thread that holds a mutex and waits on a channel blocks no worker",
 }
 
 TEST_CASE("every post from a signal handler is taken", "[locks]") {
+    // ThreadSanitizer holds a signal back for the fiber that it hit, which may never run again.
+    if (SYLAR_TSAN) return;
     static sem_t posted;
     static std::atomic<int> posts;
     sem_init(&posted, 0, 0);
