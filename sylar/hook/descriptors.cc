@@ -45,7 +45,8 @@ extern "C" {
 
 int pipe2(int ends[2], int flags) noexcept {
     if (SYLAR_LIBC(pipe2)(ends, flags) != 0) return -1;
-    for (const int end : {ends[0], ends[1]}) NoteCreated(end, FdKind::pipe);
+    // The kind is left for the first use: sanitizers make pipes here and close them unseen.
+    for (const int end : {ends[0], ends[1]}) NoteCreated(end, FdKind::unknown);
     return 0;
 }
 
