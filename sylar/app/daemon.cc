@@ -11,7 +11,7 @@ namespace sylar {
 
 std::string ProcessInfo::toString() const {
     const auto time = [](uint64_t seconds) { return Time2Str(static_cast<time_t>(seconds)); };
-    const std::string own = fmt::format("process {}, started {}", main_id, time(main_start_time));
+    std::string own = fmt::format("process {}, started {}", main_id, time(main_start_time));
     if (parent_id == 0) return own;
     return fmt::format("{}; supervisor {}, started {}; restarts: {}", own, parent_id,
                        time(parent_start_time), restart_count);

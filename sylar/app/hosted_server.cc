@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sylar/app/env.h"
 #include "sylar/app/server_setting.h"
 #include "sylar/app/server_types.h"
@@ -53,10 +55,10 @@ HostedServer HostedServer::Make(const ServerConfig& config, bool countRequests) 
         return hosted;
     }
     // Globs are tried in the order of these calls, and "/a/b" must come before "/a".
-    for (auto root = config.staticRoots.rbegin(); root != config.staticRoots.rend(); ++root) {
-        http::FileServlet::Mount(*web->getServletDispatch(), root->first,
-                                 EnvMgr::GetInstance()->findFile(root->second));
-    }
+    std::for_each(config.staticRoots.rbegin(), config.staticRoots.rend(), [&](const auto& root) {
+        http::FileServlet::Mount(*web->getServletDispatch(), root.first,
+                                 EnvMgr::GetInstance()->findFile(root.second));
+    });
     if (config.accessLog) web->addObserver(http::AccessLog());
     if (countRequests) web->addObserver(hosted.requests.emplace());
     return hosted;
@@ -70,7 +72,7 @@ std::vector<std::string> HostedServer::listUrls() const {
     for (const Socket::ptr& socket : server->getSocks()) {
         const std::string address = socket->getLocalAddress()->toString();
         list.push_back(socket->getFamily() == AF_UNIX ? "unix:" + address
-                                                      : scheme + "://" + address);
+                                                      : fmt::format("{}://{}", scheme, address));
     }
     return list;
 }

@@ -9,6 +9,7 @@
 #include "sylar/app/env.h"
 #include "sylar/app/listen_address.h"
 #include "sylar/app/os_error.h"
+#include "sylar/base/system_calls.h"
 #include "sylar/net/host_and_port.h"
 
 namespace sylar::detail {
@@ -63,7 +64,7 @@ UniqueFd ConnectToSystemd() {
     const std::string path = TakeVariable("NOTIFY_SOCKET");
     if (path.empty()) return {};
     const UnixAddress address(path);
-    UniqueFd fd(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    UniqueFd fd(OpenSocket(AF_UNIX, SOCK_DGRAM | kSocketCloseOnExec, 0));
     // A variable that has leaked from some other service is no reason not to run.
     if (connect(fd.get(), address.getAddr(), address.getAddrLen()) != 0) return {};
     return fd;

@@ -15,14 +15,14 @@
 #include "sylar/base/singleton.h"
 #include "sylar/base/spinlock.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 /// Defines the two functions through which a shared object gives and takes back its module.
-#define SYLAR_MODULE(Type)                                                                \
-    extern "C" [[gnu::visibility("default")]] ::sylar::Module* CreateModule() {           \
-        return new Type; /* NOLINT(bugprone-macro-parentheses) */                         \
-    }                                                                                     \
-    extern "C" [[gnu::visibility("default")]] void DestroyModule(::sylar::Module* done) { \
-        delete done;                                                                      \
+#define SYLAR_MODULE(Type)                                                                         \
+    extern "C" [[gnu::visibility("default")]] ::sylar::Module* CreateModule() { return new Type; } \
+    extern "C" [[gnu::visibility("default")]] void DestroyModule(::sylar::Module* done) {          \
+        delete done;                                                                               \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace sylar {
 

@@ -1,5 +1,6 @@
 #include "sylar/app/notice.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 
 #include <cstring>
@@ -10,6 +11,12 @@ namespace sylar::detail {
 namespace {
 
 constexpr size_t kLongestNotice = 4000;  // systemd drops one that exceeds PIPE_BUF.
+
+// No exec can come in between: only a supervisor gets here, and it forks from this same thread.
+UniqueFd CloseOnExec(int fd) {
+    if (fd >= 0) fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return UniqueFd(fd);
+}
 
 // The arguments of one sendmsg or recvmsg.
 struct NoticeMessage {
@@ -33,10 +40,10 @@ struct NoticeMessage {
 
 std::pair<UniqueFd, UniqueFd> MakeNoticeChannel() {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) != 0) {
         ThrowErrno("make a socket pair");
     }
-    return {UniqueFd(ends[0]), UniqueFd(ends[1])};
+    return {CloseOnExec(ends[0]), CloseOnExec(ends[1])};
 }
 
 void SendNotice(int socket, std::string_view text, int attachment) noexcept {
@@ -54,10 +61,10 @@ void SendNotice(int socket, std::string_view text, int attachment) noexcept {
 }
 
 std::optional<Notice> ReceiveNotice(int socket) {
-    char text[kLongestNotice];
+    char text[kLongestNotice] = {};
     NoticeMessage message(text, sizeof text);
     message.makeRoomForDescriptor();
-    const ssize_t size = recvmsg(socket, &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    const ssize_t size = recvmsg(socket, &message.header, MSG_DONTWAIT);
     if (size == 0) errno = EPIPE;
     if (size <= 0) return std::nullopt;
 
@@ -65,7 +72,7 @@ std::optional<Notice> ReceiveNotice(int socket) {
     if (const cmsghdr* rights = CMSG_FIRSTHDR(&message.header)) {
         std::memcpy(&attachment, CMSG_DATA(rights), sizeof attachment);
     }
-    return Notice{std::string(text, size), UniqueFd(attachment)};
+    return Notice{std::string(text, size), CloseOnExec(attachment)};
 }
 
 }  // namespace sylar::detail

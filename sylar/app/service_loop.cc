@@ -119,6 +119,7 @@ private:
 
     [[noreturn]] void abandon(const char* why) {
         m_callbacks.onAbandon();
+        m_reporter.reset();
         // The log itself may be what is stuck.
         const Thread guard(
             [status = m_exitStatus.load()] {

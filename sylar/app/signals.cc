@@ -9,6 +9,7 @@
 #include "sylar/app/os_error.h"
 #include "sylar/base/errno_guard.h"
 #include "sylar/base/identity.h"
+#include "sylar/base/system_calls.h"
 
 namespace sylar::detail {
 namespace {
@@ -38,7 +39,7 @@ void HandleSignal(int number, void (*handler)(int)) {
 int CatchSignals(std::initializer_list<int> numbers) {
     if (g_signalOwner != getpid()) {
         int ends[2];
-        if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) ThrowErrno("make a pipe");
+        if (OpenPipe(ends, O_NONBLOCK) != 0) ThrowErrno("make a pipe");
         g_signalReader = ends[0];
         g_signalWriter = ends[1];
         g_signalOwner = getpid();

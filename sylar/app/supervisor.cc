@@ -31,7 +31,6 @@ int Supervisor::run() {
     ProcessInfo& info = *ProcessInfoMgr::GetInstance();
     info.parent_id = getpid();
     info.parent_start_time = std::time(nullptr);
-    SetThreadName("supervisor");
 
     while (!m_stopping || !m_children.empty()) {
         startChildIfDue();
@@ -125,6 +124,8 @@ void Supervisor::onEnd(const SupervisedChild& child) {
         SYLAR_LOG_ERROR(SystemLogger()) << child.describeEnd();
         if (m_stopping) m_exitStatus = 1;
     } else if (!m_everReady) {
+        // A module may do its job and stop the service, all before that is ready.
+        if (child.endedWell()) return stop();
         throw std::runtime_error(child.describeEnd());
     } else if (const SupervisedChild* serving = find(Role::serving)) {
         SYLAR_LOG_PRINT_ERROR(SystemLogger(), "the upgrade failed, and process {} serves on: {}",

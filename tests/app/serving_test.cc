@@ -18,6 +18,17 @@ TEST_CASE("a module's steps come in order", "[app]") {
                                Containing("SIGTERM\nstep onUnload on a fiber\nstopped\n"));
 }
 
+TEST_CASE("a module can be linked in, and finds the servers of a type", "[app]") {
+    Site site;
+    site.program = BinPath("linked_service");
+    site.write("conf/module.yml", "");
+    site.setServers({"{address: '127.0.0.1:0', name: one}", "{address: '127.0.0.1:0', type: echo}",
+                     "{address: '127.0.0.1:0', name: two}"});
+    const Outcome run = site.run({GENERATE("-s", "--supervise")});
+    CHECK(run.exitCode == 0);
+    CHECK(run.out == "one;two;");
+}
+
 TEST_CASE("after a failed start only a module that has loaded is unloaded", "[app]") {
     const std::string step = GENERATE("onLoad", "onServerReady");
     const Site site;

@@ -45,7 +45,7 @@ std::vector<std::string> Site::command(std::vector<std::string> options) const {
 }
 
 Outcome Site::run(std::vector<std::string> options) const {
-    return RunProgram(command(std::move(options)));
+    return RunForkingProgram(command(std::move(options)));
 }
 
 Subprocess& Site::launch(std::vector<std::string> options, std::vector<std::string> environment) {
@@ -118,6 +118,10 @@ Socket::ptr Site::ask(const std::string& target) const {
     Socket::ptr socket = connect();
     socket->sendAll("GET " + target + " HTTP/1.0\r\n\r\n");
     return socket;
+}
+
+Outcome RunForkingProgram(std::vector<std::string> arguments) {
+    return Subprocess(Command{std::move(arguments), {"TSAN_OPTIONS=die_after_fork=0"}}).wait();
 }
 
 size_t CountOf(const std::string& text, const std::string& part) {

@@ -64,6 +64,10 @@ private:
     std::optional<Subprocess> m_process;
 };
 
+/// Runs a program that forks after it has logged, and so with a thread. By default
+/// ThreadSanitizer ends the child of such a fork when that starts one.
+Outcome RunForkingProgram(std::vector<std::string> arguments);
+
 size_t CountOf(const std::string& text, const std::string& part);
 /// What follows the last `prefix` in `text`, up to a blank.
 std::string WordAfter(const std::string& text, const std::string& prefix);

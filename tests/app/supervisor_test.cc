@@ -179,7 +179,7 @@ TEST_CASE("the service manager hears of readiness, reloads and the stop", "[app]
 TEST_CASE("a program logs, daemonises, serves and is restarted", "[app]") {
     const TempDir directory;
     const auto log = [&] { return directory.read("log"); };
-    REQUIRE(RunProgram({BinPath("daemon_scenario"), directory.path("log")}).exitCode == 0);
+    REQUIRE(RunForkingProgram({BinPath("daemon_scenario"), directory.path("log")}).exitCode == 0);
     WaitUntil([&] { return CountOf(log(), "run 0: ") == 1; });
     const pid_t supervisor = std::stoi(WordAfter(log(), ": supervisor "));
     const auto kills = [](const pid_t* pid) { kill(*pid, SIGTERM); };
