@@ -1,8 +1,8 @@
 #include "sylar/base/identity.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
+#include "sylar/base/kernel_thread.h"
 #include "sylar/base/parker.h"
 
 namespace sylar {
@@ -26,7 +26,7 @@ const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
 }  // namespace
 
 pid_t GetThreadId() noexcept {
-    if (SYLAR_UNLIKELY(t_threadId == 0)) t_threadId = gettid();
+    if (SYLAR_UNLIKELY(t_threadId == 0)) t_threadId = detail::KernelThreadId();
     return t_threadId;
 }
 
@@ -41,7 +41,7 @@ void SetThreadName(std::string_view name) noexcept {
     t_threadName[name.copy(t_threadName, sizeof t_threadName - 1)] = 0;
     char shortName[kKernelNameSize] = {};
     name.copy(shortName, sizeof shortName - 1);
-    pthread_setname_np(pthread_self(), shortName);
+    detail::SetKernelThreadName(shortName);
 }
 
 }  // namespace sylar
