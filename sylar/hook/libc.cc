@@ -35,7 +35,7 @@ const void* ObjectContaining(const void* address) noexcept {
 
 // Clang links a sanitizer's runtime into the program, where our definition replaces its own.
 void* FindDisplacedInterceptor(const char* name) noexcept {
-    if (!SYLAR_ASAN && !SYLAR_TSAN) return nullptr;
+    if (SYLAR_ASAN + SYLAR_TSAN == 0) return nullptr;
     char interceptor[96];
     std::snprintf(interceptor, sizeof interceptor, "__interceptor_%s", name);
     void* found = dlsym(RTLD_DEFAULT, interceptor);

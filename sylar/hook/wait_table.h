@@ -57,7 +57,7 @@ public:
     ~Site();
 
     /// False only if `address` has no state.
-    static bool MayBeInUse(const void* address) noexcept {
+    [[gnu::always_inline]] static bool MayBeInUse(const void* address) noexcept {
         const Table* table = s_table.load(std::memory_order_acquire);
         return table && table->buckets[IndexOf(address)].first.load(std::memory_order_relaxed);
     }

@@ -104,9 +104,9 @@ CASE(poll_expires_between_mode_changes_and_data_still_comes) {
 }
 
 CASE(poll_many_descriptors_and_one_twice) {
-    std::vector<pollfd> entries;
+    std::vector<pollfd> entries(400);
     Pair last{};
-    for (int i = 0; i < 400; ++i) entries.push_back({(last = UnixPair()).a, POLLIN, 0});
+    for (pollfd& entry : entries) entry = {(last = UnixPair()).a, POLLIN, 0};
     entries.push_back(entries.back());
     Task writer = PutAfter(20, last.b, "x");
     CHECK(poll(entries.data(), entries.size(), -1) == 2 && entries[399].revents == POLLIN);

@@ -57,7 +57,11 @@ TEST_CASE("a slow lookup lets others run, and ends at a deadline or a cancel", "
 
     CHECK(runtime.run([] { return Resolve("host-7"); }) == 7);
     CHECK(runtime.run([] { return Resolve("unknown"); }) == EAI_NONAME);
-    CHECK(runtime.run([] { return DeadlineScope(20ms), Resolve("slow"); }) == -ETIMEDOUT);
+    const auto hurried = [] {
+        const DeadlineScope scope(20ms);
+        return Resolve("slow");
+    };
+    CHECK(runtime.run(hurried) == -ETIMEDOUT);
     cancelled.cancel();
     CHECK(cancelled.join() == ECANCELED);
 

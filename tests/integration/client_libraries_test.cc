@@ -50,7 +50,10 @@ int CountSuccesses(const std::function<bool()>& client, const std::function<void
     int successes = 0;
     IOManager manager(1, false);
     const auto bounded = [&](const std::function<void()>& body) {
-        manager.schedule([body] { DeadlineScope(60s), body(); });
+        manager.schedule([body] {
+            const DeadlineScope scope(60s);
+            body();
+        });
     };
     for (int i = 0; i < kClients; ++i) bounded([&] { successes += client() ? 1 : 0; });
     bounded(release);
