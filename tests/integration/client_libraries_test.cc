@@ -27,8 +27,13 @@ namespace {
 
 constexpr int kClients = 50;
 
+template <auto release>
+struct Releaser {
+    void operator()(auto* object) const { release(object); }
+};
+
 template <class T, auto release>
-using Owned = std::unique_ptr<T, decltype([](T* object) { release(object); })>;
+using Owned = std::unique_ptr<T, Releaser<release>>;
 
 /// A socket bound to a free port of loopback.
 struct Port {
