@@ -25,7 +25,10 @@ bool Writer::writeFile(const FileBody& body) {
             return write({});
         }
     }
-    if (!sendWith({}, {}, More::yes)) return false;
+    // Holding the head back saves a packet. Before a large file, sending it at once measures
+    // cheaper.
+    constexpr uint64_t kLargeFile = 512 * 1024;
+    if (!sendWith({}, {}, body.size < kLargeFile ? More::yes : More::no)) return false;
     for (uint64_t sent = 0; sent < body.size;) {
         const ssize_t count = m_pace.run([&](Deadline deadline) {
             return m_transport->sendFile(file, body.offset + sent, body.size - sent, deadline);

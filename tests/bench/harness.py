@@ -88,7 +88,7 @@ def counted_load(send_requests):
     return load
 
 
-def run_wrk(server, path="/", connections=100, options=(), scheme="http"):
+def run_wrk(server, path="/", connections=100, options=(), scheme="http", least_seconds=0.25):
     """Runs wrk on the load's core and returns its count of requests. Any failed one is an error."""
     def catches_interrupt():
         caught = re.search(r"SigCgt:\s+(\w+)", Path(f"/proc/{wrk.pid}/status").read_text())[1]
@@ -98,12 +98,15 @@ def run_wrk(server, path="/", connections=100, options=(), scheme="http"):
                f"{scheme}://{HOST}:{server.port}{path}"]
     with subprocess.Popen(on_core(LOAD_CORE, command), stdout=subprocess.PIPE, text=True) as wrk:
         wait_until(catches_interrupt, "wrk to start")
-        time.sleep(max(SECONDS, 0.25))
+        time.sleep(max(SECONDS, least_seconds))
         wrk.send_signal(signal.SIGINT)
         report = wrk.stdout.read()
     if wrk.returncode or "Socket errors" in report or "Non-2xx" in report:
         raise RuntimeError(f"{server.command} failed requests:\n{report}")
-    return int(re.search(r"(\d+) requests in", report)[1])
+    requests = int(re.search(r"(\d+) requests in", report)[1])
+    if requests == 0 and least_seconds < 10:  # A busy machine was still connecting.
+        return run_wrk(server, path, connections, options, scheme, 4 * least_seconds)
+    return requests
 
 
 def wrk_load(*arguments, **options):

@@ -101,7 +101,7 @@ against_nginx("a connection for each request", hello, nginx(HELLO),
               wrk_load(options=["-H", "Connection: close"]))
 certificate = make_certificate(folder)
 against_nginx("keep-alive over TLS", subject + list(certificate), nginx(HELLO, certificate),
-              wrk_load(scheme="https"))
+              wrk_load(connections=20, scheme="https", least_seconds=1))
 against_nginx("1,000 routes", subject,
               nginx("\n".join(f'location /api/r{i}/ {{ return 200 "hello"; }}' for i in range(1000))),
               wrk_load("/api/r777/42"))

@@ -221,16 +221,16 @@ TEST_CASE("a stopping server loses no request of clients that keep it busy", "[h
     rig.start();
     IOManager clients(1, false);
     std::atomic<int> started{0};
-    std::vector<std::future<std::string>> endings;
-    for (int i = 0; i < 20; ++i) {
-        endings.push_back(OnFiber(clients, [&]() -> std::string {
+    std::vector<std::future<std::string>> endings(20);
+    for (auto& ending : endings) {
+        ending = OnFiber(clients, [&]() -> std::string {
             HttpConnection connection(rig.connect());
             for (int count = 0;; ++count) {
                 const HttpResult::ptr result = connection.doRequest(HttpRequest(0x11, false));
                 if (count == 0) ++started;
                 if (!result->ok() || result->response->isClose()) return BodyOf(result);
             }
-        }));
+        });
     }
     CHECK(Becomes([&] { return started == 20; }));
     rig.server->stop(Deadline::Never());
