@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+
 #include "sylar/app/env.h"
 #include "sylar/app/module.h"
 #include "sylar/log/logger.h"

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sylar/base/singleton.h"
+#include "sylar/base/spinlock.h"
 #include "sylar/base/text.h"
 #include "sylar/http/ws_server.h"
 
