@@ -1,7 +1,7 @@
 // Sends standard input to a TLS server and prints the answer. It trusts the system's authorities,
-// or those in CA_FILE.
+// or those in CA_FILE. The certificate must be for HOST, or for NAME if that is given.
 //
-//   printf 'GET / HTTP/1.0\r\n\r\n' | tls_client localhost:8443 [CA_FILE]
+//   printf 'GET / HTTP/1.0\r\n\r\n' | tls_client localhost:8443 [CA_FILE [NAME]]
 #include <iostream>
 #include <sstream>
 
@@ -10,16 +10,18 @@
 using namespace std::chrono_literals;
 
 int main(int argc, char** argv) try {
-    if (argc < 2 || argc > 3) {
-        std::cerr << "usage: tls_client HOST:PORT [CA_FILE]\n";
+    if (argc < 2 || argc > 4) {
+        std::cerr << "usage: tls_client HOST:PORT [CA_FILE [NAME]]\n";
         return 2;
     }
     std::ostringstream request;
     request << std::cin.rdbuf();
 
     const auto tls = sylar::TlsContext::Client({.caFile = argc > 2 ? argv[2] : ""});
+    const std::string name = argc > 3 ? argv[3] : "";
     sylar::NetError error;
-    const sylar::Socket::ptr socket = sylar::Dial(argv[1], {.timeout = 5s, .tls = tls}, &error);
+    const auto socket =
+        sylar::Dial(argv[1], {.timeout = 5s, .tls = tls, .serverName = name}, &error);
     if (!socket) throw std::runtime_error(error.message);
 
     char buffer[4096];

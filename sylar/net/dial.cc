@@ -38,8 +38,8 @@ Socket::ptr Dial(const std::vector<Address::ptr>& addresses, const DialOptions& 
         const std::string peer = address ? address->toString() : "nothing";
         if (!socket->Socket::connect(address, ShareOf(options.timeout, left--))) {
             const int code = errno;
-            const std::string earlier = failure ? failure.message + "; " : "";
-            failure = NetError::Of(DialStep::connect, code, earlier + "connect to " + peer);
+            std::string action = failure ? failure.message + "; connect to " : "connect to ";
+            failure = NetError::Of(DialStep::connect, code, action.append(peer));
             if (code == ECANCELED) break;
             continue;
         }

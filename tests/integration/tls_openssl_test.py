@@ -30,11 +30,11 @@ class WithAuthority(unittest.TestCase):
 
 
 class OurClient(WithAuthority):
-    def ask(self, certificate, *options, host=HOST):
+    def ask(self, certificate, *options, name=""):
         """What the sample client makes of a server that reverses each line."""
         command = ["openssl", "s_server", "-accept", HOST + ":{port}", "-cert", certificate, "-rev"]
         with Server([*command, *options]) as server:
-            return run([bin_path("tls_client"), f"{host}:{server.port}", self.authority],
+            return run([bin_path("tls_client"), f"{HOST}:{server.port}", self.authority, name],
                        "stressed\nCLOSE\n")
 
     def test_talks_tls_1_2_and_1_3(self):
@@ -44,14 +44,14 @@ class OurClient(WithAuthority):
     def test_sends_the_name_by_which_the_server_picks_its_certificate(self):
         other = self.issue("other", names="DNS:other.test")
         self.assertEqual(self.ask(other, "-servername", "localhost", "-cert2", self.good, "-key2",
-                                  self.good, host="localhost"), (0, "desserts\n"))
+                                  self.good, name="localhost"), (0, "desserts\n"))
 
     def test_refuses_a_bad_server_with_the_reason(self):
         misnamed = self.issue("misnamed", names="DNS:other.test")
         for reason, (status, output) in {
             "certificate has expired": self.ask(self.issue("expired", days=-1)),
             "self-signed certificate": self.ask(make_certificate(self.directory, "loner")),
-            "hostname mismatch": self.ask(misnamed, host="localhost"),
+            "hostname mismatch": self.ask(misnamed, name="localhost"),
             "IP address mismatch": self.ask(misnamed),
             "protocol version": self.ask(self.good, *OBSOLETE),
         }.items():

@@ -24,13 +24,13 @@ namespace {
 using sylar::Clock;
 using sylar::Deadline;
 
-constexpr rlim_t kDescriptorLimit = 256;
 constexpr bool kSanitized = SYLAR_ASAN || SYLAR_TSAN;
 
 // What memory may grow by. Workers keep spare tasks and HTTP buffers for as long as they live.
 constexpr size_t kWorkerCaches = size_t{12} << 20;
 constexpr size_t kFirstUse = size_t{2} << 20;
-constexpr size_t kProcessCaches = size_t{256} << 10;
+// glibc counts the freed blocks that it keeps for a thread, up to 235 KiB, as in use.
+constexpr size_t kProcessCaches = size_t{kSanitized ? 256 : 768} << 10;
 constexpr size_t kFragments = size_t{16} << 20;
 
 struct Options {
@@ -140,7 +140,9 @@ void Soak(const Options& options) {
 int main(int argc, char** argv) {
     std::setvbuf(stdout, nullptr, _IOLBF, 0);
     const soak::Options options = soak::ParseOptions({argv + 1, argv + argc});
-    const rlimit few{soak::kDescriptorLimit, soak::kDescriptorLimit};
+    rlimit few{};
+    getrlimit(RLIMIT_NOFILE, &few);
+    few.rlim_cur = soak::Rounds::kDescriptorLimit;
     soak::Require(setrlimit(RLIMIT_NOFILE, &few) == 0, "cannot lower the descriptor limit");
     const auto fresh = soak::Holdings::Now();
     soak::WarmUp();

@@ -162,7 +162,9 @@ bool Rounds::reload() {
 void Rounds::exhaustDescriptors() {
     std::vector<sylar::UniqueFd> hoard;
     for (int i = 0; i < 20; ++i) {
-        while (sylar::UniqueFd fd{open("/dev/null", O_RDONLY | O_CLOEXEC)}) {
+        while (hoard.size() < kDescriptorLimit) {
+            sylar::UniqueFd fd(open("/dev/null", O_RDONLY | O_CLOEXEC));
+            if (!fd) break;
             hoard.push_back(std::move(fd));
         }
         hoard.resize(hoard.size() - std::min(hoard.size(), m_dice.below(4)));

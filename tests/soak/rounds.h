@@ -10,6 +10,7 @@ namespace soak {
 class Rounds {
 public:
     static constexpr size_t kSessions = 32;
+    static constexpr size_t kDescriptorLimit = 256;
 
     enum class Disturbance { none, signals, reload, replace_servers, no_memory, no_descriptors };
     static constexpr size_t kDisturbances = 6;
