@@ -7,7 +7,12 @@
 #include "sylar/base/futex.h"
 
 #ifdef __APPLE__
-#include <os/os_sync_wait_on_address.h>  // macOS 14.4.
+// libSystem has these since macOS 10.12, and no header declares them.
+extern "C" int __ulock_wait(uint32_t operation, void* word, uint64_t expected,
+                            uint32_t microseconds);
+extern "C" int __ulock_wake(uint32_t operation, void* word, uint64_t unused);
+constexpr uint32_t kCompareAndWait = 1;
+constexpr uint32_t kWakeAll = 0x100;
 #else
 #include <sys/umtx.h>
 #endif
@@ -18,12 +23,11 @@ void FutexWait(const std::atomic<uint32_t>& word, uint32_t expected, Deadline de
     const ErrnoGuard keepErrno;
     void* address = const_cast<std::atomic<uint32_t>*>(&word);
     const Clock::duration left =
-        std::min<Clock::duration>(deadline.remaining(), std::chrono::hours(24));
+        std::min<Clock::duration>(deadline.remaining(), std::chrono::hours(1));
     if (left == Clock::duration::zero()) return;
 #ifdef __APPLE__
-    os_sync_wait_on_address_with_timeout(address, expected, sizeof word,
-                                         OS_SYNC_WAIT_ON_ADDRESS_NONE, OS_CLOCK_MACH_ABSOLUTE_TIME,
-                                         std::chrono::nanoseconds(left).count());
+    __ulock_wait(kCompareAndWait, address, expected,
+                 std::chrono::ceil<std::chrono::microseconds>(left).count());
 #else
     timespec timeout = ToTimespec(left);
     _umtx_op(address, UMTX_OP_WAIT_UINT_PRIVATE, expected, nullptr, &timeout);
@@ -34,7 +38,7 @@ void FutexWake(const std::atomic<uint32_t>* word) noexcept {
     const ErrnoGuard keepErrno;
     void* address = const_cast<std::atomic<uint32_t>*>(word);
 #ifdef __APPLE__
-    os_sync_wake_by_address_all(address, sizeof *word, OS_SYNC_WAKE_BY_ADDRESS_NONE);
+    __ulock_wake(kCompareAndWait | kWakeAll, address, 0);
 #else
     _umtx_op(address, UMTX_OP_WAKE_PRIVATE, INT_MAX, nullptr, nullptr);
 #endif

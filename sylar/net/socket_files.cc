@@ -7,6 +7,7 @@
 
 #include "sylar/base/parker.h"
 #include "sylar/base/system_calls.h"
+#include "sylar/io/held_calls.h"
 #include "sylar/net/socket.h"
 #include "sylar/net/socket_use.h"
 
@@ -61,6 +62,7 @@ UniqueFd LockDirectoryOf(const std::string& path) {
 ssize_t Socket::sendFile(int file, off_t offset, size_t size, Timeout timeout) {
     const Use use(*this);
     if (!use) return -1;
+    detail::FlushHeldSends();
     const Deadline deadline = sendDeadline(timeout);
     size_t total = 0;
     for (bool expired = false; total < size;) {

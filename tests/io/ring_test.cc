@@ -1,4 +1,6 @@
 // What can go wrong when the kernel, and not the caller, carries out a Socket's calls.
+#include <fcntl.h>
+
 #include <filesystem>
 #include <random>
 
@@ -182,7 +184,9 @@ TEST_CASE_METHOD(OnRing, "close ends what is in flight, and the peer hears of it
 }
 
 TEST_CASE_METHOD(OnRing, "nothing overtakes a send that is waiting for its turn", "[ring]") {
-    const int overtaker = GENERATE(0, 1, 2, 3);
+    const int overtaker = GENERATE(0, 1, 2, 3, 4);
+    const TempDir folder;
+    const UniqueFd file(open(folder.write("f", "!").c_str(), O_RDONLY));
     const ConnectedPair trigger;
     // The two wake in one turn, which makes the first one's answer worth queueing.
     char bytes[8];
@@ -192,12 +196,13 @@ TEST_CASE_METHOD(OnRing, "nothing overtakes a send that is waiting for its turn"
         if (awake++ == 0) return void(pair.server->sendAll("first"));
         if (overtaker == 0) pair.server->send("!", 1, MSG_DONTWAIT);
         if (overtaker == 1) pair.server->sendAll("!");
-        overtaker == 2 ? pair.server->close() : pair.server->shutdownWrite();
+        if (overtaker == 2) pair.server->sendFile(file.get(), 0, 1);
+        overtaker == 3 ? pair.server->close() : pair.server->shutdownWrite();
     };
     auto one = park([&] { answer(*trigger.server); });
     auto other = park([&] { answer(*trigger.client); });
     runtime.run([&] { trigger.server->sendAll("go") && trigger.client->sendAll("go"); });
-    CHECK(Receive(*pair.client) == (overtaker < 2 ? "first!" : "first"));
+    CHECK(Receive(*pair.client) == (overtaker < 3 ? "first!" : "first"));
     one.join();
     other.join();
 }

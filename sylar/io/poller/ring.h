@@ -82,8 +82,8 @@ public:
     /// Notes that `fiber` has emptied a socket, so it is going to wait for the next turn anyway.
     void expectAnswerFrom(const void* fiber) noexcept { m_answerer = fiber; }
 
-    /// Whether a send by `fiber` should wait for the next turn. It should if it is an answer, other
-    /// answers are likely to go with it, and nothing else is keeping the worker busy.
+    /// Whether a send by `fiber` should wait for the next turn. It should if it is an answer, and
+    /// enough others are likely to go with it.
     bool shouldQueueSend(const void* fiber) noexcept {
         return std::exchange(m_answerer, nullptr) == fiber && m_turnHasCompany;
     }

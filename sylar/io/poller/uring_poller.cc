@@ -55,7 +55,7 @@ public:
     std::span<const PollEvent> wait(Deadline deadline) noexcept override {
         if (m_operations == 0) {
             const auto events = EpollPoller::wait(deadline);
-            m_turnHasCompany = !deadline.isImmediate() && events.size() > 1;
+            noteTurn(deadline, events.size());
             return events;
         }
         // With no room in the queue, something is missing that would have ended the wait.
@@ -68,7 +68,7 @@ public:
         for (unsigned i = 0; i < count; ++i) hasEvents |= inspect(m_queues.completion(i));
         std::span<const PollEvent> events;
         if (hasEvents) events = EpollPoller::wait(Deadline::Immediate());
-        m_turnHasCompany = !deadline.isImmediate() && count - hasEvents + events.size() > 1;
+        noteTurn(deadline, count + events.size() - (hasEvents && complete));
         return events;
     }
 
@@ -100,6 +100,12 @@ private:
     void submit() noexcept override {
         m_queues.submit();
         m_holdsSends = false;
+    }
+
+    // A worker that has other work takes long over a turn, which is worth it only for a crowd.
+    void noteTurn(Deadline deadline, size_t wakeUps) noexcept {
+        constexpr size_t kCrowd = 16;
+        m_turnHasCompany = wakeUps >= (deadline.isImmediate() ? kCrowd : 2);
     }
 
     /// Whether it says that epoll has events. Otherwise it leads to a stack that has gone cold.

@@ -14,7 +14,8 @@ namespace {
 
 constexpr unsigned kSubmissionEntries = 256;
 constexpr unsigned kCompletionEntries = 2048;  // The kernel keeps those that do not fit.
-constexpr unsigned kCompletionsPerTurn = 1024;
+// More than this would not be served before the next turn, and would only cool the cache.
+constexpr unsigned kCompletionsPerTurn = 128;
 
 // liburing 2.3 has no way to make these two calls as we need them.
 long Enter(int ring, unsigned submissions, unsigned completions, unsigned flags,
