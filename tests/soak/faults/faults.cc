@@ -61,8 +61,9 @@ extern "C" {
 // UndefinedBehaviorSanitizer finds out whether memory can be read by writing it to a pipe, and
 // calls a sound object invalid if it gets none. So pipes, which only it makes meanwhile, have no
 // limit.
-int pipe(int ends[2]) noexcept {
-    if (LIBC(pipe)(ends) == 0) return 0;
+// Its `pipe` comes here through the hooks.
+int pipe2(int ends[2], int flags) noexcept {
+    if (LIBC(pipe2)(ends, flags) == 0) return 0;
     static constinit std::atomic_flag busy;
     while (busy.test_and_set()) {
     }
@@ -70,7 +71,7 @@ int pipe(int ends[2]) noexcept {
     getrlimit(RLIMIT_NOFILE, &limit);
     const rlimit lifted{limit.rlim_max, limit.rlim_max};
     setrlimit(RLIMIT_NOFILE, &lifted);
-    const int result = LIBC(pipe)(ends);
+    const int result = LIBC(pipe2)(ends, flags);
     setrlimit(RLIMIT_NOFILE, &limit);
     busy.clear();
     return result;
