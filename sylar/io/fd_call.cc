@@ -33,7 +33,6 @@ int FdCall::wait() noexcept {
         return ready > 0 ? 0 : (ready == 0 ? m_timeoutErrno : errno);
     }
 
-    if (SYLAR_UNLIKELY(m_context.isClosing())) return pause();
     Parker& parker = *t_fiber;
     FdWaiter waiter;
     waiter.reactor = m_reactor;

@@ -128,10 +128,6 @@ public:
 
     uint32_t generation() const noexcept { return m_generation.load(); }
 
-    /// Whether a close has sent the waiters away and may not have reached the kernel yet. Nothing
-    /// would wake one who began to wait now.
-    bool isClosing() const noexcept { return m_closers != 0; }
-
     /// Starts a new use of the number, for an open file that nothing else refers to.
     void adopt(int fd, FdKind kind) noexcept;
 

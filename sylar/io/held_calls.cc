@@ -1,6 +1,9 @@
-// What need not wait is cheapest as a plain system call, so the ring gets the receives and accepts
-// that must, and the sends that can share a system call. Whenever a request comes back with EAGAIN
-// the call goes on as on any other back end.
+// What need not wait is cheapest as a plain system call, so the ring gets the receives that must,
+// and the sends that can share a system call. Whenever a request comes back with EAGAIN the call
+// goes on as on any other back end.
+//
+// Accepts stay off the ring: a request would keep a killed process's port open until the kernel had
+// torn the ring down, and could swallow the wake-up of another process on the same listener.
 #include "sylar/io/held_calls.h"
 
 #include "sylar/io/fd_call.h"
@@ -150,35 +153,6 @@ ssize_t SendMsgOnRing(Ring& ring, int fd, const msghdr* message, Deadline deadli
         cursor.advance(TotalSize(next));
     }
     return sent;
-}
-
-int AcceptOnRing(Ring& ring, int fd, sockaddr* peer, socklen_t* size, int flags,
-                 Deadline deadline) noexcept {
-    const int callersErrno = errno;
-    FdCall call(fd, POLLIN, deadline);
-    // On a blocking listener, others trust that a connection which they have seen will stay.
-    if (!call.isNonblocking()) return io::Accept(fd, peer, size, flags, deadline);
-    const int queued = io::Accept(fd, peer, size, flags, Deadline::Immediate());
-    if (queued >= 0 || errno != ETIMEDOUT) return queued;
-
-    errno = callersErrno;
-    RingCall onRing(ring);
-    const int result = onRing.attempt({.kind = Request::Kind::accept,
-                                       .fd = fd,
-                                       .flags = flags,
-                                       .data = peer,
-                                       .addressSize = size},
-                                      POLLIN, deadline);
-    if (result >= 0) {
-        FdContext::Of(result).adopt(result, call.kind());
-        return result;
-    }
-    if (result != -ECANCELED && result != -EAGAIN) return FailWith(-result);
-    if (onRing.interruption() == 0) return io::Accept(fd, peer, size, flags, deadline);
-    // The kernel wakes only one of the requests that wait on a listener. If that was this one, the
-    // others would sleep on beside its client.
-    const int last = io::Accept(fd, peer, size, flags, Deadline::Immediate());
-    return last >= 0 ? last : FailWith(onRing.interruption());
 }
 
 }  // namespace sylar::detail

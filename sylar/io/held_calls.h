@@ -12,8 +12,6 @@ ssize_t RecvOnRing(Ring& ring, int fd, void* buffer, size_t size, Deadline deadl
 ssize_t RecvMsgOnRing(Ring& ring, int fd, msghdr* message, Deadline deadline) noexcept;
 ssize_t SendOnRing(Ring& ring, int fd, const void* data, size_t size, Deadline deadline) noexcept;
 ssize_t SendMsgOnRing(Ring& ring, int fd, const msghdr* message, Deadline deadline) noexcept;
-int AcceptOnRing(Ring& ring, int fd, sockaddr* peer, socklen_t* size, int flags,
-                 Deadline deadline) noexcept;
 
 /// The ring for a call that is plain, with no special flags, and may wait. Otherwise null.
 inline Ring* RingFor(bool isPlain, const io::Limit& limit) noexcept {
@@ -46,13 +44,6 @@ inline ssize_t SendMsgHeld(int fd, const msghdr* message, int flags,
     Ring* ring = RingFor(flags == MSG_NOSIGNAL, limit);
     return ring ? SendMsgOnRing(*ring, fd, message, *limit)
                 : io::SendMsg(fd, message, flags, limit);
-}
-
-inline int AcceptHeld(int fd, sockaddr* peer, socklen_t* size, int flags,
-                      const io::Limit& limit) noexcept {
-    Ring* ring = RingFor(true, limit);
-    return ring ? AcceptOnRing(*ring, fd, peer, size, flags, *limit)
-                : io::Accept(fd, peer, size, flags, limit);
 }
 
 /// Lets the sends that this worker's fibers have begun go first. Call it before a shutdown.

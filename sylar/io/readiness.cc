@@ -42,12 +42,6 @@ public:
     int wait(Deadline deadline) noexcept {
         if (!m_slots) return ENOMEM;
         Parker& parker = *detail::t_fiber;
-        bool closing = false;
-        forEach([&](pollfd& entry, Slot&) { closing |= FdContext::Of(entry.fd).isClosing(); });
-        if (closing && !deadline.expired()) {
-            const Result<> slept = SleepFor(std::chrono::microseconds(250));
-            return slept ? 0 : ToErrno(slept.error());
-        }
         const Waker waker = parker.prepare("poll");
         int failure = 0;
         forEach([&](pollfd& entry, Slot& slot) {

@@ -135,8 +135,7 @@ Socket::Accepted Socket::acceptDescriptor(Timeout timeout) {
     sockaddr_storage storage;
     auto* peer = reinterpret_cast<sockaddr*>(&storage);
     socklen_t length = sizeof storage;
-    io::UniqueFd fd(
-        detail::AcceptHeld(m_fd, peer, &length, kDescriptorFlags, recvDeadline(timeout)));
+    io::UniqueFd fd(io::Accept(m_fd, peer, &length, kDescriptorFlags, recvDeadline(timeout)));
     if (!fd) {
         failed(-1, timeout);
         return {};

@@ -190,6 +190,7 @@ TEST_CASE("socket pairs bounce a byte on 8 workers, each fiber on one thread", "
     TestRuntime runtime(8);
     std::vector<SocketPair> pairs;
     std::vector<TestFiber<int>> players;
+    pairs.reserve(32);
     for (int i = 0; i < 32; ++i) pairs.push_back(MakePair(i % 2));
     for (const SocketPair& pair : pairs) {
         Put(pair.left, "o");
@@ -222,6 +223,7 @@ TEST_CASE("poll waits for any of many descriptors, and reports one that is close
     TestRuntime runtime;
     std::vector<SocketPair> pairs;
     std::vector<pollfd> entries;
+    entries.reserve(20);
     for (int i = 0; i < 20; ++i) {
         entries.push_back({pairs.emplace_back(SocketPair::Unix()).left.get(), POLLIN, 0});
     }

@@ -139,25 +139,16 @@ struct OnRing {
     ConnectedPair pair;
 };
 
-TEST_CASE_METHOD(OnRing, "a receive or an accept that is done beats its cancellation", "[ring]") {
-    const Socket::ptr listener = Listening();
+TEST_CASE_METHOD(OnRing, "a receive that is done beats its cancellation", "[ring]") {
     auto reader = park([&] { return Receive(*pair.server, 4); });
-    auto acceptor = park([&] { return listener->accept(); });
-    const Socket::ptr client = runtime.run([&] {
+    runtime.run([&] {
         const ThreadBlockingScope withoutSwitching;
         pair.client->sendAll("kept");
-        Socket::ptr connected = ConnectedTo(listener->getLocalAddress());
-        io::Wait(listener->getSocket(), POLLIN);
         io::Wait(pair.server->getSocket(), POLLIN);
         LetRingWork();
         reader.cancel();
-        acceptor.cancel();
-        return connected;
     });
     CHECK(reader.join() == "kept");
-    const Socket::ptr accepted = acceptor.join();
-    REQUIRE(accepted);
-    CHECK(*accepted->getRemoteAddress() == *client->getLocalAddress());
 }
 
 TEST_CASE_METHOD(OnRing, "a receive that has given up never touches its buffer", "[ring]") {

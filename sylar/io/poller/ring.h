@@ -23,7 +23,6 @@ struct Request {
         send,
         send_message,
         send_zero_copy,  // Completes twice: with the count, and when the memory is free.
-        accept,
         read,
         write,
         sync,
@@ -40,7 +39,6 @@ struct Request {
     const void* data = nullptr;  // A buffer, a msghdr or a sockaddr.
     size_t size = 0;
     uint64_t offset = 0;
-    socklen_t* addressSize = nullptr;
 };
 
 struct Completion {

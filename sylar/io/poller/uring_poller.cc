@@ -33,9 +33,6 @@ void Describe(io_uring_sqe* entry, const Request& request) noexcept {
             return io_uring_prep_sendmsg(entry, fd, static_cast<msghdr*>(data), request.flags);
         case send_zero_copy:
             return io_uring_prep_send_zc(entry, fd, data, size, request.flags, 0);
-        case accept:
-            return io_uring_prep_accept(entry, fd, static_cast<sockaddr*>(data),
-                                        request.addressSize, request.flags);
         case read:
             return io_uring_prep_read(entry, fd, data, size, request.offset);
         case write:
