@@ -9,6 +9,10 @@ endif()
 set(sylar_sanitize_flags "")
 if(SYLAR_SANITIZE)
     set(sylar_sanitize_flags -fsanitize=${SYLAR_SANITIZE} -fno-sanitize-recover=all)
+    # That check needs a pipe, and calls sound objects invalid while descriptors have run out.
+    if(SYLAR_SANITIZE MATCHES "undefined")
+        list(APPEND sylar_sanitize_flags -fno-sanitize=vptr)
+    endif()
 endif()
 list(APPEND sylar_public_flags ${sylar_sanitize_flags})
 

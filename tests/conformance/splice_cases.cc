@@ -17,6 +17,7 @@ CASE(splice_waits_for_a_socket_and_for_a_pipe) {
         Task second([&] { CHECK(Splice(pipe.a, sink.a, 100) == 7); });
         CHECK(Splice(source.a, pipe.b, 100) == 7);
         CHECK(Get(sink.b) == "spliced");
+        writer.join();
         Task closer = After(10, [&] { close(source.b); });
         CHECK(Splice(source.a, pipe.b, 100) == 0);
     }

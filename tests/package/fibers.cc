@@ -1,10 +1,36 @@
 #include <sylar/iomanager.h>
 #include <sys/socket.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <mutex>
 
 #include "package.h"
+
+namespace {
+
+// Optimised code works out errno's address once, before the call that waits.
+bool ErrnoSurvivesAWait() {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return false;
+    const timeval brief{0, 5000};
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &brief, sizeof brief);
+    constexpr int kReaders = 8;
+    std::atomic<int> right{0};
+    sylar::IOManager manager(2, false);
+    for (int i = 0; i < kReaders; ++i) {
+        manager.schedule([&] {
+            char byte = 0;
+            errno = EDOM;
+            right += recv(ends[0], &byte, 1, 0) < 0 && errno == EAGAIN;
+            errno = ERANGE;
+        });
+    }
+    manager.stop();
+    return right == kReaders;
+}
+
+}  // namespace
 
 int RunFibers() {
     int ends[2];
@@ -21,7 +47,7 @@ int RunFibers() {
             received = AwaitByte(ends[0]);
         });
     }
-    return sent && received ? EXIT_SUCCESS : EXIT_FAILURE;
+    return sent && received && ErrnoSurvivesAWait() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int StartAndStop() {

@@ -4,7 +4,8 @@
 bool AwaitByte(int fd);
 bool SendByte(int fd);
 
-/// Runs a reader, a rival for its mutex and a writer on one worker. Hangs unless the hooks work.
+/// Runs a reader, a rival for its mutex and a writer on one worker, and checks errno across a
+/// wait. Hangs unless the hooks work.
 extern "C" int RunFibers();
 
 /// Starts and stops an IOManager, which complains if the hooks are hidden.

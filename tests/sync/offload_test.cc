@@ -143,7 +143,8 @@ TEST_CASE("jobs that end near their deadline are each destroyed once", "[offload
     std::atomic<int> wrong = 0;
     workers.runMany(8, [&](int) {
         for (int turn = 0; turn < 2000 / kSlowdown; ++turn) {
-            const auto result = Offload([token] { return token; }, turn % 40 * 1us);
+            const auto result =
+                Offload([held = token]() mutable { return std::move(held); }, turn % 40 * 1us);
             wrong += result ? **result != 7 : result != WaitError::timed_out;
         }
     });

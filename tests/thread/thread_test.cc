@@ -30,12 +30,13 @@ TEST_CASE("a thread runs on after its object is gone", "[thread]") {
     Semaphore destroyed;
     std::promise<Thread*> self;
     auto seen = self.get_future();
-    Thread(
+    auto thread = std::make_unique<Thread>(
         [&destroyed, self = std::make_shared<decltype(self)>(std::move(self))] {
             destroyed.wait();
             self->set_value(Thread::GetThis());
         },
         "detached");
+    thread.reset();
     destroyed.notify();
     CHECK(seen.get() == nullptr);
 }

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <poll.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -57,25 +56,6 @@ size_t Shortened(size_t size) {
 soak::Faults& soak::InjectedFaults() { return g_faults; }
 
 extern "C" {
-
-// UndefinedBehaviorSanitizer finds out whether memory can be read by writing it to a pipe, and
-// calls a sound object invalid if it gets none. So pipes, which only it makes meanwhile, have no
-// limit.
-// Its `pipe` comes here through the hooks.
-int pipe2(int ends[2], int flags) noexcept {
-    if (LIBC(pipe2)(ends, flags) == 0) return 0;
-    static constinit std::atomic_flag busy;
-    while (busy.test_and_set()) {
-    }
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    const rlimit lifted{limit.rlim_max, limit.rlim_max};
-    setrlimit(RLIMIT_NOFILE, &lifted);
-    const int result = LIBC(pipe2)(ends, flags);
-    setrlimit(RLIMIT_NOFILE, &limit);
-    busy.clear();
-    return result;
-}
 
 int accept4(int fd, sockaddr* peer, socklen_t* size, int flags) {
     return NoMemory() ? -1 : LIBC(accept4)(fd, peer, size, flags);
