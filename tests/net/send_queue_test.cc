@@ -10,9 +10,13 @@ using Overflow = SendQueueOptions::Overflow;
 
 namespace {
 
+// More than a rig's two sockets can hold, so a full queue stays stuck however late its writer runs.
+constexpr size_t kBeyondTheKernel = 512 << 10;
+
 struct QueueRig {
     explicit QueueRig(SendQueueOptions options) {
         pair.server->setOption(SOL_SOCKET, SO_SNDBUF, 16384);
+        pair.client->setOption(SOL_SOCKET, SO_RCVBUF, 65536);
         queue = OnFiber(manager, [&] {
                     return std::make_shared<SendQueue>(pair.server, options);
                 }).get();
@@ -59,9 +63,9 @@ TEST_CASE("messages from several threads arrive whole and in each one's order", 
 }
 
 TEST_CASE("a full queue pushes back, and loses nothing", "[send_queue]") {
-    QueueRig rig({.highWaterMark = 65536});
+    QueueRig rig({.highWaterMark = kBeyondTheKernel});
     CHECK(rig.overfill() == WaitError::timed_out);
-    CHECK(rig.queue->backlog() <= 65536);
+    CHECK(rig.queue->backlog() <= kBeyondTheKernel);
     CHECK(rig.queue->flush(1ms) == WaitError::timed_out);
 
     auto closed = OnFiber(rig.manager, [&] {
@@ -85,7 +89,7 @@ TEST_CASE("a burst does not get a client dropped while the kernel takes it", "[s
 
 TEST_CASE("a queue closes when its client goes, stalls for too long or is given up",
           "[send_queue]") {
-    QueueRig rig({.highWaterMark = 65536});
+    QueueRig rig({.highWaterMark = kBeyondTheKernel});
     SECTION("goes") {
         rig.overfill();
         Reset(*rig.pair.client);
