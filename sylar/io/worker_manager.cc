@@ -18,12 +18,8 @@ const auto g_workerPools = Config::Lookup("workers", WorkerPoolConfigs(), "named
 std::optional<uint64_t> SwitchesIfAllIdle(const std::vector<Scheduler::ptr>& schedulers) {
     uint64_t switches = 0;
     for (const Scheduler::ptr& scheduler : schedulers) {
-        const auto* timers = dynamic_cast<const TimerManager*>(scheduler.get());
-        if (timers && timers->hasTimer()) return std::nullopt;
-        for (const WorkerStats& worker : scheduler->stats()) {
-            if (worker.fibers + worker.queueDepth > 0) return std::nullopt;
-            switches += worker.switches;
-        }
+        if (!scheduler->isIdle()) return std::nullopt;
+        for (const WorkerStats& worker : scheduler->stats()) switches += worker.switches;
     }
     return switches;
 }

@@ -57,9 +57,9 @@ public:
     /// Every copy of every pool, by name.
     std::vector<Scheduler::ptr> all() const;
 
-    /// Waits until no pool has a task or timer left, so that they can pass work to each other to
-    /// the end. Then it stops and forgets them. Throws `std::logic_error` if called from one of
-    /// their workers.
+    /// Waits until no pool has a task, event or timer left, so that they can pass work to each
+    /// other to the end. Then it stops and forgets them. Throws `std::logic_error` if called from
+    /// one of their workers.
     void stop();
 
 private:

@@ -250,6 +250,16 @@ std::vector<WorkerStats> Scheduler::stats() const {
     return all;
 }
 
+bool Scheduler::isIdle() const noexcept {
+    bool anyRunning = false;
+    for (const auto& worker : m_workers) {
+        if (!worker->isRunning()) continue;
+        anyRunning = true;
+        if (!worker->isSleeping() || worker->hasFibers()) return false;
+    }
+    return !anyRunning || !hasWork();
+}
+
 void Scheduler::setEventSource(size_t worker, std::unique_ptr<detail::EventSource> source) {
     m_workers[worker]->m_source = std::move(source);
 }

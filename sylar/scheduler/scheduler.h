@@ -118,6 +118,9 @@ public:
 
     std::vector<WorkerStats> stats() const;
 
+    /// Whether the running workers all sleep, and `stop` would find nothing to wait for.
+    bool isIdle() const noexcept;
+
 protected:
     /// Gives a worker something to wait on in place of a futex. Call it before `start`.
     void setEventSource(size_t worker, std::unique_ptr<detail::EventSource> source);

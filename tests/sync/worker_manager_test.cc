@@ -46,6 +46,18 @@ TEST_CASE("misuse of the pools says what is wrong", "[workers]") {
     pools.stop();
 }
 
+TEST_CASE("a pool is not idle while a task is on its way to a worker", "[workers]") {
+    Workers workers;
+    FiberSemaphore release;
+    for (int round = 0; round < 100; ++round) {
+        WaitUntil([&] { return workers.isIdle(); });
+        workers.schedule([&] { std::ignore = release.wait(); });
+        CHECK_FALSE(workers.isIdle());
+        release.notify();
+    }
+    workers.stop();
+}
+
 TEST_CASE("stopping the pools waits for work that they pass to each other", "[workers]") {
     WorkerManager pools;
     pools.init({{"a", {}}, {"b", {}}});
