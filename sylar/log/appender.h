@@ -15,7 +15,7 @@ namespace detail {
 class LogSink;
 }
 
-/// A destination for lines. Any thread may call its methods at any time.
+/// A destination for lines. Any thread may call its methods at any time, and only `log` may park.
 class LogAppender {
 public:
     using ptr = std::shared_ptr<LogAppender>;
@@ -112,7 +112,8 @@ class FileLogAppender : public BufferedLogAppender {
 public:
     using ptr = std::shared_ptr<FileLogAppender>;
 
-    /// A relative path counts from the working directory at this moment.
+    /// A relative path counts from the working directory at this moment. It blocks the thread for
+    /// the opening, and does not throw if that fails: each later write tries again.
     explicit FileLogAppender(const std::string& path, LogBuffering buffering = {});
 };
 

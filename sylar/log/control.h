@@ -8,22 +8,17 @@
 namespace sylar {
 
 /// Parks until every line logged so far has been handed to the kernel. False if `deadline` came
-/// first. `exit`, `fork`, `std::terminate`, FATAL lines and failed assertions flush by themselves.
+/// first. `exit`, `fork`, FATAL lines and crashes flush by themselves.
 bool FlushLogs(Deadline deadline = Deadline::Never()) noexcept;
 
-/// Opens every log file anew, as after a rotation. Lines logged later go to the new files.
+/// Opens every log file anew, as after a rotation. Lines logged later go to the new files. It
+/// blocks the thread for the opening, and reports a failure on stderr.
 void ReopenLogFiles();
 
-/// How many lines all appenders have lost, to full buffers or to failed writes.
+/// How many lines all appenders have lost, to full buffers or to failed writes. Never parks.
 uint64_t DroppedLogLines() noexcept;
 
-/// Switches every `StdoutLogAppender`, present or future, off or on.
+/// Switches every `StdoutLogAppender`, present or future, off or on. Never parks.
 void SetStdoutLogging(bool enabled);
 
-namespace detail {
-
-/// Has the logs flushed at exit, fork and crash. Returns whether the exit is under way already.
-bool WatchProcessForLogs();
-
-}  // namespace detail
 }  // namespace sylar

@@ -1,41 +1,65 @@
 #include "sylar/log/escape.h"
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
 namespace sylar::detail {
 namespace {
 
-constexpr uint64_t kEveryByte = 0x0101010101010101;
-constexpr uint64_t kHighBits = kEveryByte * 0x80;
+using ByteBlock [[gnu::vector_size(16)]] = uint8_t;
 
-// These test the eight bytes of a word at once.
-constexpr uint64_t AnyBelow(uint64_t word, uint8_t limit) {
-    return (word - kEveryByte * limit) & ~word & kHighBits;
-}
-constexpr uint64_t AnyEqual(uint64_t word, uint8_t byte) {
-    return AnyBelow(word ^ (kEveryByte * byte), 1);
-}
+constexpr uint8_t kDelete = 0x7f;
+constexpr uint8_t kLeadOfHighControls = 0xc2;  // U+0080 to U+009F, which terminals obey too.
 
-// Moves the bytes before the first special one from `text` to `out`.
-template <class AnySpecial>
-void MoveOrdinaryPrefix(LogText& out, std::string_view& text, AnySpecial anySpecial) {
-    const auto wordAt = [&](size_t offset) {
-        uint64_t word = 0;
-        std::memcpy(&word, text.data() + offset, sizeof word);
-        return word;
+// These take a byte, or a block of them at once.
+constexpr auto kSpecialInLog = [](auto bytes) {
+    return (bytes < ' ') | (bytes == kDelete) | (bytes == kLeadOfHighControls);
+};
+constexpr auto kSpecialInJson = [](auto bytes) {
+    return (bytes < ' ') | (bytes > kDelete) | (bytes == '"') | (bytes == '\\');
+};
+
+// How many bytes come before the first special one.
+template <class Special>
+size_t PlainPrefix(std::string_view text, Special special) noexcept {
+    constexpr size_t kBlock = sizeof(ByteBlock);
+    const auto isPlainAt = [&](size_t offset) {
+        ByteBlock block{};
+        std::memcpy(&block, text.data() + offset, kBlock);
+        const auto halves = std::bit_cast<std::array<uint64_t, 2>>(special(block));
+        return (halves[0] | halves[1]) == 0;
     };
     size_t size = 0;
-    while (size + 8 <= text.size() && !anySpecial(wordAt(size))) size += 8;
-    if (size > 0 && size + 8 > text.size() && !anySpecial(wordAt(text.size() - 8))) {
-        size = text.size();
+    while (size + kBlock <= text.size() && isPlainAt(size)) size += kBlock;
+    if (size > 0 && size + kBlock > text.size() && isPlainAt(text.size() - kBlock)) {
+        return text.size();
     }
-    while (size < text.size() && !anySpecial(kEveryByte * static_cast<uint8_t>(text[size]))) ++size;
+    while (size < text.size() && !special(static_cast<uint8_t>(text[size]))) ++size;
+    return size;
+}
+
+template <class Special>
+void MovePlainPrefix(LogText& out, std::string_view& text, Special special) {
+    const size_t size = PlainPrefix(text, special);
     Append(out, text.substr(0, size));
     text.remove_prefix(size);
 }
 
+void AppendHexByte(LogText& out, char byte) {
+    fmt::format_to(fmt::appender(out), "\\x{:02x}", static_cast<uint8_t>(byte));
+}
+
 }  // namespace
+
+bool IsPlainLogText(std::string_view text) noexcept {
+    return PlainPrefix(text, kSpecialInLog) == text.size();
+}
+
+bool IsPlainJsonText(std::string_view text) noexcept {
+    return PlainPrefix(text, kSpecialInJson) == text.size();
+}
 
 size_t Utf8Length(std::string_view text) {
     const auto lead = static_cast<uint8_t>(text[0]);
@@ -53,14 +77,20 @@ size_t Utf8Length(std::string_view text) {
 
 void AppendLogText(LogText& out, std::string_view text) {
     for (;; text.remove_prefix(1)) {
-        MoveOrdinaryPrefix(out, text, [](uint64_t word) { return AnyBelow(word, ' '); });
+        MovePlainPrefix(out, text, kSpecialInLog);
         if (text.empty()) return;
         if (text[0] == '\n' && text.size() > 1) {
             Append(out, "\n\t");
         } else if (text[0] == '\n' || text[0] == '\t' || text.starts_with("\r\n")) {
             out.push_back(text[0]);
+        } else if (static_cast<uint8_t>(text[0]) != kLeadOfHighControls) {
+            AppendHexByte(out, text[0]);
+        } else if (text.size() > 1 && (text[1] & 0xe0) == 0x80) {
+            AppendHexByte(out, text[0]);
+            AppendHexByte(out, text[1]);
+            text.remove_prefix(1);
         } else {
-            fmt::format_to(fmt::appender(out), "\\x{:02x}", static_cast<int>(text[0]));
+            out.push_back(text[0]);
         }
     }
 }
@@ -69,10 +99,7 @@ void AppendJsonText(LogText& out, std::string_view text) {
     constexpr std::string_view kSpecial = "\"\\\n\r\t";
     constexpr std::string_view kLetters = "\"\\nrt";
     for (;;) {
-        MoveOrdinaryPrefix(out, text, [](uint64_t word) {
-            return AnyBelow(word, ' ') | AnyEqual(word, '"') | AnyEqual(word, '\\') |
-                   (word & kHighBits);
-        });
+        MovePlainPrefix(out, text, kSpecialInJson);
         if (text.empty()) return;
         size_t used = 1;
         if (const size_t known = kSpecial.find(text[0]); known != std::string_view::npos) {

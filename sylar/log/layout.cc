@@ -1,7 +1,9 @@
 #include "sylar/log/layout.h"
 
+#include <map>
 #include <stdexcept>
 
+#include "sylar/base/singleton.h"
 #include "sylar/base/text.h"
 #include "sylar/log/escape.h"
 #include "sylar/log/formatter.h"
@@ -13,53 +15,17 @@ namespace {
 constexpr std::string_view kJsonLayout =
     R"({"time":"%d{%Y-%m-%dT%H:%M:%S.%6N%:z}","level":"%p","logger":"%c","thread":%t,)"
     R"("thread_name":"%N","fiber":%F,"file":"%f","line":%l,"message":"%m"}%n)";
-constexpr char kZoneField = 'z';  // The offset from UTC as +01:00, which strftime cannot write.
 
-const LogLayout* g_layouts = nullptr;  // Guarded by g_logSetupLock.
-
-// A date's text changes once a second, so each thread remembers the last few that it made.
-struct CachedDate {
-    const std::string* format;
-    time_t second;
-    size_t size;
-    char text[104];
-};
-SYLAR_THREAD_LOCAL CachedDate t_dates[4] = {};
-SYLAR_THREAD_LOCAL unsigned t_nextDate = 0;
-
-[[gnu::noinline]] std::string_view MakeDate(const std::string& format, time_t second) {
-    CachedDate& date = t_dates[t_nextDate++ % std::size(t_dates)];
-    const Spinlock::Lock noFork(g_logSetupLock);  // A child would find libc's own lock held.
-    tm parts{};
-    localtime_r(&second, &parts);
-    date.format = &format;
-    date.second = second;
-    date.size = strftime(date.text, sizeof date.text, format.c_str(), &parts);
-    return {date.text, date.size};
-}
-
-std::string_view DateText(const std::string& format, time_t second) {
-    for (const CachedDate& date : t_dates) {
-        if (date.format == &format && date.second == second) return {date.text, date.size};
-    }
-    return MakeDate(format, second);
-}
-
-void AppendFraction(LogText& out, long nanoseconds, size_t digits) {
-    const fmt::format_int padded(1'000'000'000 + nanoseconds);
-    Append(out, {padded.data() + 1, digits});
-}
+using LayoutsByPattern = std::map<std::string_view, std::unique_ptr<const LogLayout>>;
 
 }  // namespace
 
 const LogLayout& LogLayout::Of(std::string_view pattern) {
-    std::unique_ptr<LogLayout> fresh(new LogLayout(pattern));
+    std::unique_ptr<const LogLayout> fresh(new LogLayout(pattern));
+    const std::string_view key = fresh->m_pattern;
     const Spinlock::Lock lock(g_logSetupLock);
-    for (const LogLayout* known = g_layouts; known; known = known->m_next) {
-        if (known->m_pattern == pattern) return *known;
-    }
-    fresh->m_next = g_layouts;
-    return *(g_layouts = fresh.release());
+    LayoutsByPattern& layouts = *Singleton<LayoutsByPattern>::GetInstance();
+    return *layouts.try_emplace(key, std::move(fresh)).first->second;
 }
 
 const LogLayout& LogLayout::Default() {
@@ -71,6 +37,11 @@ LogLayout::LogLayout(std::string_view pattern)
     : m_pattern(pattern), m_json(EqualsIgnoreCase(pattern, LogFormatter::kJson)) {
     parse(m_json ? kJsonLayout : pattern);
     if (m_items.back().literal.empty()) m_items.pop_back();
+    for (Item& item : m_items) {
+        item.literalSize = item.literal.size();
+        item.literal.resize(std::max(item.literalSize, kLiteralBlock));
+        m_mostOtherBytes += item.literal.size();
+    }
 }
 
 void LogLayout::parse(std::string_view pattern) {
@@ -120,61 +91,16 @@ void LogLayout::addDate(std::string_view format) {
 
 void LogLayout::addField(char field, std::string_view dateFormat) {
     if (field == 'r' || (field >= '1' && field <= '9')) m_needsExactTime = true;
+    if (field == 'm') {
+        ++m_messageFields;
+    } else if (field == 'c' || field == 'N' || field == 'f') {
+        ++m_nameFields;
+    } else {
+        m_mostOtherBytes += field == 'd' ? kLongestDate : kLongestNumber;
+    }
     m_items.back().field = field;
     m_items.back().dateFormat = dateFormat;
     m_items.emplace_back();
-}
-
-void LogLayout::format(LogText& out, const LogRecord& record) const {
-    const auto appendName = [&](std::string_view name) __attribute__((always_inline)) {
-        m_json ? AppendJsonText(out, name) : Append(out, name);
-    };
-    for (const Item& item : m_items) {
-        Append(out, item.literal);
-        switch (item.field) {
-            case 0:
-                break;
-            case 'm':
-                m_json ? AppendJsonText(out, record.message) : AppendLogText(out, record.message);
-                break;
-            case 'p':
-                Append(out, LogLevel::ToString(record.level));
-                break;
-            case 'c':
-                appendName(record.logger);
-                break;
-            case 'N':
-                appendName(record.threadName);
-                break;
-            case 'f':
-                appendName(record.file);
-                break;
-            case 'r':
-                AppendNumber(out, record.elapsed());
-                break;
-            case 't':
-                AppendNumber(out, record.threadId);
-                break;
-            case 'F':
-                AppendNumber(out, record.fiberId);
-                break;
-            case 'l':
-                AppendNumber(out, record.line);
-                break;
-            case 'd':
-                Append(out, DateText(item.dateFormat, record.time.tv_sec));
-                break;
-            case kZoneField: {
-                const std::string_view zone = DateText(item.dateFormat, record.time.tv_sec);
-                Append(out, zone.substr(0, 3));
-                out.push_back(':');
-                Append(out, zone.substr(3));
-                break;
-            }
-            default:
-                AppendFraction(out, record.time.tv_nsec, item.field - '0');
-        }
-    }
 }
 
 }  // namespace sylar::detail

@@ -26,9 +26,14 @@ public:
     void format(LogText& out, const LogRecord& record) const;
 
 private:
+    static constexpr char kZoneField = 'z';  // The offset as +01:00, which strftime cannot write.
+    static constexpr size_t kLongestDate = 100;
+    static constexpr size_t kLiteralBlock = 8;
+
     // Literal text, and the field that follows it.
     struct Item {
-        std::string literal;
+        std::string literal;  // Padded to a block, so that a short one is a single move.
+        size_t literalSize = 0;
         char field = 0;  // A pattern letter, a digit (so many decimals of the second), or none.
         std::string dateFormat;
     };
@@ -38,11 +43,20 @@ private:
     void addDate(std::string_view format);
     void addField(char field, std::string_view dateFormat = {});
 
+    // In layout_writer.cc.
+    static std::string_view DateText(const std::string& format, time_t second);
+    void escapeAndWrite(LogText& out, LogRecord record) const;
+    void write(LogText& out, const LogRecord& record) const;
+
     std::string m_pattern;
     bool m_json;
     bool m_needsExactTime = false;
     std::vector<Item> m_items{1};
-    const LogLayout* m_next = nullptr;
+
+    // What bounds the length of a line: how many fields hold each text, and the most for all else.
+    size_t m_messageFields = 0;
+    size_t m_nameFields = 0;
+    size_t m_mostOtherBytes = 0;
 };
 
 }  // namespace sylar::detail

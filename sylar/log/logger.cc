@@ -201,7 +201,7 @@ void detail::LogSite::emit(LogScratch& scratch) const noexcept {
         ReportLogTrouble("a line was lost: out of memory");
     }
     if (SYLAR_UNLIKELY(level >= LogLevel::FATAL)) {
-        for (LogSink* sink = LogSink::First(); sink; sink = sink->next()) sink->flushPatiently();
+        LogSink::ForEach([](LogSink& sink) { sink.flushPatiently(); });
     }
 }
 

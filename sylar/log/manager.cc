@@ -32,6 +32,8 @@ std::string LoggerManager::toYamlString() const {
     return yaml;
 }
 
+LoggerManager* LoggerMgr::GetInstance() { return Singleton<LoggerManager>::GetInstance(); }
+
 const Logger::ptr& RootLogger() { return LoggerMgr::GetInstance()->getRoot(); }
 
 const Logger::ptr& SystemLogger() {

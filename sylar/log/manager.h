@@ -28,6 +28,9 @@ private:
     std::map<std::string, Logger::ptr, std::less<>> m_loggers;  // Guarded by g_logSetupLock.
 };
 
-using LoggerMgr = Singleton<LoggerManager>;
+/// The one of the process, for every module too, whatever symbols that hides.
+struct LoggerMgr {
+    static LoggerManager* GetInstance();
+};
 
 }  // namespace sylar

@@ -48,11 +48,15 @@ private:
 
 inline std::string_view View(const LogText& text) noexcept { return {text.data(), text.size()}; }
 
-/// Makes `text` longer by `size` bytes and returns where they start.
-inline char* Extend(LogText& text, size_t size) {
-    const size_t start = text.size();
-    text.resize(start + size);
-    return text.data() + start;
+/// Makes room for `size` more bytes and returns where they would start.
+[[gnu::always_inline]] inline char* Room(LogText& text, size_t size) {
+    text.reserve(text.size() + size);
+    return text.data() + text.size();
+}
+
+/// Takes in what has been written to the `Room`, up to `end`.
+[[gnu::always_inline]] inline void EndAt(LogText& text, const char* end) {
+    text.resize(end - text.data());
 }
 
 /// Copies `Size` to `2 * Size` bytes as two pieces that may overlap.
@@ -62,10 +66,10 @@ inline void CopyBothEnds(char* to, const char* from, size_t size) noexcept {
     std::memcpy(to + size - Size, from + size - Size, Size);
 }
 
-/// A line is some twenty short pieces, and calling memcpy for each would cost more than all else.
-[[gnu::always_inline]] inline void Append(LogText& text, std::string_view more) {
+/// Returns the end of the copy. A line is some twenty short pieces, and calling memcpy for each
+/// would cost more than all else.
+[[gnu::always_inline]] inline char* Put(char* to, std::string_view more) noexcept {
     const size_t size = more.size();
-    char* to = Extend(text, size);
     if (size > 32) {
         std::memcpy(to, more.data(), size);
     } else if (size >= 16) {
@@ -79,14 +83,24 @@ inline void CopyBothEnds(char* to, const char* from, size_t size) noexcept {
     } else if (size == 1) {
         *to = more[0];
     }
+    return to + size;
 }
 
-/// Appends what `std::to_chars` writes for a 64-bit integer, or for a double with a few digits.
+/// The most that `std::to_chars` writes for a 64-bit integer, or for a double with a few digits.
+inline constexpr size_t kLongestNumber = 24;
+
+template <class Number, class... Style>
+inline char* PutNumber(char* to, Number number, Style... style) noexcept {
+    return std::to_chars(to, to + kLongestNumber, number, style...).ptr;
+}
+
+[[gnu::always_inline]] inline void Append(LogText& text, std::string_view more) {
+    EndAt(text, Put(Room(text, more.size()), more));
+}
+
 template <class Number, class... Style>
 inline void AppendNumber(LogText& text, Number number, Style... style) {
-    constexpr size_t kLongest = 24;
-    char* start = Extend(text, kLongest);
-    text.resize(std::to_chars(start, start + kLongest, number, style...).ptr - text.data());
+    EndAt(text, PutNumber(Room(text, kLongestNumber), number, style...));
 }
 
 }  // namespace sylar::detail

@@ -1,15 +1,16 @@
 #include "sylar/log/sink.h"
 
 #include <poll.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <cstring>
+#include <map>
 
 #include "sylar/base/errno_guard.h"
 #include "sylar/base/futex.h"
 #include "sylar/base/service_thread.h"
-#include "sylar/log/control.h"
+#include "sylar/base/singleton.h"
+#include "sylar/log/process_watch.h"
 #include "sylar/log/setup_lock.h"
 
 namespace sylar::detail {
@@ -18,6 +19,8 @@ namespace {
 constexpr size_t kPrefetchAhead = 512;
 constexpr size_t kWriteBatch = 128 * 1024;
 constexpr std::chrono::seconds kPatienceWhenDropping{1};
+
+using SinksByName = std::map<std::pair<int, std::string>, LogSink*>;  // Guarded by g_logSetupLock.
 
 std::atomic<LogSink*> g_sinks{nullptr};  // Written under g_logSetupLock.
 
@@ -32,10 +35,9 @@ LogSink* LogSink::First() noexcept { return g_sinks.load(std::memory_order_acqui
 LogSink& LogSink::Find(const std::string& name, int stream) {
     const bool exiting = WatchProcessForLogs();
     const Spinlock::Lock lock(g_logSetupLock);
-    for (LogSink* sink = First(); sink; sink = sink->m_next) {
-        if (sink->m_name == name && sink->m_stream == stream) return *sink;
-    }
-    auto* sink = new LogSink(name, stream);
+    LogSink*& sink = (*Singleton<SinksByName>::GetInstance())[{stream, name}];
+    if (sink) return *sink;
+    sink = new LogSink(name, stream);
     sink->m_exiting = exiting;
     sink->m_next = First();
     g_sinks.store(sink, std::memory_order_release);

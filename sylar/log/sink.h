@@ -30,9 +30,11 @@ public:
     static LogSink& OfStream(int fd);
     static LogSink& OfFile(const std::string& path);
 
-    /// The list of all sinks. Walking it is safe in a signal handler.
-    static LogSink* First() noexcept;
-    LogSink* next() const noexcept { return m_next; }
+    /// Calls `action` with every sink. A signal handler may do so.
+    template <class Action>
+    static void ForEach(Action action) {
+        for (LogSink* sink = First(); sink; sink = sink->m_next) action(*sink);
+    }
 
     const std::string& name() const noexcept { return m_name; }
     bool isFile() const noexcept { return m_stream < 0; }
@@ -78,6 +80,7 @@ private:
     };
 
     LogSink(std::string name, int stream) : m_name(std::move(name)), m_stream(stream) {}
+    static LogSink* First() noexcept;
     static LogSink& Find(const std::string& name, int stream);
 
     bool tryBuffer(std::string_view line);

@@ -133,6 +133,28 @@ TEST_CASE("each pattern letter gives its field", "[log]") {
     CHECK(Formatted(std::string(1000, '-') + "%m") == std::string(1000, '-') + "hi");
 }
 
+TEST_CASE("a line has room for any pattern and any texts", "[log]") {
+    std::mt19937 random(Catch::rngSeed());
+    for (int round = 0; round < 300; ++round) {
+        const std::string message(random() % 700, 'm');
+        const std::string name(random() % 700, 'c');
+        const std::string literal(random() % 40, '-');
+        const std::pair<std::string, std::string> pieces[] = {
+            {"%m", message}, {"%c", name}, {literal, literal}, {"%F", "18446744073709551615"}};
+        std::string pattern = "%T";
+        std::string expected = "\t";
+        for (size_t n = random() % 8; n > 0; --n) {
+            const auto& [field, text] = pieces[random() % std::size(pieces)];
+            pattern += field;
+            expected += text;
+        }
+        LogRecord record = SampleRecord(message);
+        record.logger = name;
+        record.fiberId = UINT64_MAX;
+        REQUIRE(LogFormatter(pattern).format(record) == expected);
+    }
+}
+
 TEST_CASE("a line tells when, where and by whom it was logged", "[log]") {
     FileLog log("%r %d{%s} %t %N %f:%l%n");
     const uint64_t before = std::time(nullptr);
@@ -162,6 +184,7 @@ TEST_CASE("a bad pattern is refused with its mistake", "[log]") {
 TEST_CASE("a message cannot pass for another line or drive a terminal", "[log]") {
     CHECK(Formatted("%m", "a\n[FATAL] b\r\nc\n") == "a\n\t[FATAL] b\r\n\tc\n");
     CHECK(Formatted("%m", "\x1b[2Jback\rtab\t\xc3\xa9") == "\\x1b[2Jback\\x0dtab\t\xc3\xa9");
+    CHECK(Formatted("%m", "\x7f\u009b2J \u00a9\xc2") == "\\x7f\\xc2\\x9b2J \u00a9\xc2");
     for (size_t size = 1; size < 80; ++size) {
         for (size_t at = 0; at < size; ++at) {
             std::string message(size, 'x');

@@ -42,6 +42,22 @@ TEST_CASE("every line is written however the program ends", "[log]") {
     CHECK((run.file == NumberedLines(1000)));
 }
 
+TEST_CASE("every line is written before a crash, which keeps its signal", "[log]") {
+    const int number = GENERATE(SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP);
+    const TempDir dir;
+    Command command = Scenario("crash", dir.path("log"));
+    // A sanitizer's handlers count as the program's own.
+    const std::string unhandled = "_OPTIONS=handle_segv=0:handle_sigbus=0:handle_sigfpe=0";
+    command.environment = {"CRASH=" + std::to_string(number), "ASAN" + unhandled,
+                           "TSAN" + unhandled};
+    CHECK(Subprocess(command).wait().signal == number);
+    CHECK((dir.read("log") == NumberedLines(1000)));
+}
+
+TEST_CASE("a program's own handler of a crash is left in place", "[log]") {
+    CHECK(ScenarioRun("handled").outcome.exitCode == 7);
+}
+
 TEST_CASE("static constructors and destructors can log", "[log]") {
     const ScenarioRun run("return");
     CHECK_THAT(run.outcome.out, Containing("static constructor\n"));

@@ -22,6 +22,10 @@ void LogLines(int count) {
     while (count-- > 0) SYLAR_LOG_INFO(SYLAR_LOG_NAME("file")) << "line " << g_next++;
 }
 
+// Set before the log is first used.
+[[maybe_unused]] const bool g_handlesCrash =
+    !std::getenv("CRASH") && std::signal(SIGILL, [](int) { _exit(7); }) != SIG_ERR;
+
 // It is made before the log is first used, so it is destroyed after the flush at exit.
 struct LogsLast {
     ~LogsLast() { SYLAR_LOG_INFO(SYLAR_LOG_ROOT()) << "static destructor"; }
@@ -98,6 +102,8 @@ const std::map<std::string, void (*)()> kScenarios = {
          SYLAR_LOG_FATAL(SYLAR_LOG_NAME("file")) << "line 999";
          _exit(0);
      }},
+    {"crash", [] { FlushLogs(), LogLines(1000), std::raise(std::atoi(std::getenv("CRASH"))); }},
+    {"handled", [] { std::raise(SIGILL); }},
     {"quiet", [] { FlushLogs(), SetStdoutLogging(false), LogLines(1000); }},
     {"daemon", Daemonise},
     {"forks", ForkUnderLoad},

@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <array>
+
+#include "sylar/log/escape.h"
+#include "sylar/log/layout.h"
+#include "sylar/log/setup_lock.h"
+
+namespace sylar::detail {
+
+// A date's text changes once a second, so each thread remembers the last few that it made.
+inline std::string_view LogLayout::DateText(const std::string& format, time_t second) {
+    struct CachedDate {
+        const std::string* format;
+        time_t second;
+        size_t size;
+        char text[kLongestDate + 1];
+    };
+    static SYLAR_THREAD_LOCAL CachedDate t_dates[4] = {};
+    static SYLAR_THREAD_LOCAL unsigned t_oldest = 0;
+
+    for (const CachedDate& date : t_dates) {
+        if (date.format == &format && date.second == second) return {date.text, date.size};
+    }
+    CachedDate& date = t_dates[t_oldest++ % std::size(t_dates)];
+    const Spinlock::Lock noFork(g_logSetupLock);  // A child would find libc's own lock held.
+    tm parts{};
+    localtime_r(&second, &parts);
+    date.format = &format;
+    date.second = second;
+    date.size = strftime(date.text, sizeof date.text, format.c_str(), &parts);
+    return {date.text, date.size};
+}
+
+void LogLayout::format(LogText& out, const LogRecord& record) const {
+    const bool plain = m_json
+                           ? IsPlainJsonText(record.message) && IsPlainJsonText(record.logger) &&
+                                 IsPlainJsonText(record.threadName) && IsPlainJsonText(record.file)
+                           : IsPlainLogText(record.message);
+    plain ? write(out, record) : escapeAndWrite(out, record);
+}
+
+[[gnu::noinline]] void LogLayout::escapeAndWrite(LogText& out, LogRecord record) const {
+    const std::array texts = {&record.message, &record.logger, &record.threadName, &record.file};
+    std::array<size_t, texts.size() + 1> starts{};
+    LogText escaped;
+    for (size_t i = 0; i < texts.size(); ++i) {
+        m_json ? AppendJsonText(escaped, *texts[i]) : AppendLogText(escaped, *texts[i]);
+        starts[i + 1] = escaped.size();
+    }
+    for (size_t i = 0; i < texts.size(); ++i) {
+        *texts[i] = View(escaped).substr(starts[i], starts[i + 1] - starts[i]);
+    }
+    write(out, record);
+}
+
+void LogLayout::write(LogText& out, const LogRecord& record) const {
+    const size_t longestName =
+        std::max({record.logger.size(), record.threadName.size(), record.file.size()});
+    char* to = Room(out, m_mostOtherBytes + m_messageFields * record.message.size() +
+                             m_nameFields * longestName);
+    for (const Item& item : m_items) {
+        const char* literal = item.literal.data();
+        const size_t size = item.literalSize;
+        std::memcpy(to, literal, kLiteralBlock);
+        if (size > kLiteralBlock) Put(to, {literal, size});
+        to += size;
+        switch (item.field) {
+            case 0:
+                break;
+            case 'm':
+                to = Put(to, record.message);
+                break;
+            case 'p':
+                to = Put(to, LogLevel::ToString(record.level));
+                break;
+            case 'c':
+                to = Put(to, record.logger);
+                break;
+            case 'N':
+                to = Put(to, record.threadName);
+                break;
+            case 'f':
+                to = Put(to, record.file);
+                break;
+            case 'r':
+                to = PutNumber(to, record.elapsed());
+                break;
+            case 't':
+                to = PutNumber(to, record.threadId);
+                break;
+            case 'F':
+                to = PutNumber(to, record.fiberId);
+                break;
+            case 'l':
+                to = PutNumber(to, record.line);
+                break;
+            case 'd':
+                to = Put(to, DateText(item.dateFormat, record.time.tv_sec));
+                break;
+            case kZoneField: {
+                const std::string_view zone = DateText(item.dateFormat, record.time.tv_sec);
+                to = Put(Put(Put(to, zone.substr(0, 3)), ":"), zone.substr(3));
+                break;
+            }
+            default: {
+                const fmt::format_int padded(1'000'000'000 + record.time.tv_nsec);
+                to = Put(to, {padded.data() + 1, static_cast<size_t>(item.field - '0')});
+            }
+        }
+    }
+    EndAt(out, to);
+}
+
+}  // namespace sylar::detail
