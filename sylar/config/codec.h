@@ -23,7 +23,8 @@ namespace sylar {
 template <class T>
 struct ConfigCodec;
 
-/// Converts a value to YAML text, or YAML text to a value. Throws `ConfigError`.
+/// Converts a value to YAML text, or YAML text to a value. Throws `ConfigError`. Any thread may
+/// call it, and it never parks.
 template <class From, class To>
 class LexicalCast {
 public:

@@ -9,6 +9,7 @@
 namespace sylar {
 namespace {
 
+using detail::ConfigLoad;
 using detail::ConfigRegistry;
 
 ConfigRegistry& BareRegistry() { return *Singleton<ConfigRegistry>::GetInstance(); }
@@ -19,20 +20,22 @@ ConfigRegistry& FullRegistry() {
     return BareRegistry();
 }
 
-ConfigReport LoadAndLog(const ConfigRegistry::Load& load) {
-    ConfigReport report = FullRegistry().load(load);
+ConfigReport LoadAndLog(const ConfigLoad& load, ConfigLoad::Mode mode = ConfigLoad::Mode::force) {
+    ConfigReport report = load.run(mode);
     for (const auto& warning : report.warnings) SYLAR_LOG_WARN(SystemLogger()) << warning;
     for (const auto& error : report.errors) SYLAR_LOG_ERROR(SystemLogger()) << error;
     return report;
 }
 
-ConfigRegistry::Load ReadConfDir(const std::string& path, bool force, bool dryRun) {
-    ConfigRegistry::Load load{{}, detail::ResolveConfDir(path), force, dryRun};
+}  // namespace
+
+ConfigLoad ConfigLoad::OfDirectory(const std::string& path) {
+    ConfigLoad load{{}, ResolveConfDir(path)};
     load.sources.addDirectory(load.directory);
     return load;
 }
 
-}  // namespace
+ConfigReport ConfigLoad::run(Mode mode) const { return FullRegistry().load(*this, mode); }
 
 ConfigVarBase::ptr Config::Register(const ConfigVarBase::ptr& variable) {
     return BareRegistry().add(variable);
@@ -48,11 +51,11 @@ std::shared_ptr<ConfigVar<std::string>> Config::Lookup(const std::string& name,
 ConfigVarBase::ptr Config::LookupBase(const std::string& name) { return FullRegistry().find(name); }
 
 void Config::Visit(const std::function<void(ConfigVarBase::ptr)>& visit) {
-    for (const auto& [name, variable] : FullRegistry().variables()) visit(variable);
+    for (const ConfigVarBase::ptr& variable : FullRegistry().variables()) visit(variable);
 }
 
 ConfigReport Config::LoadFromYaml(const YAML::Node& root) {
-    ConfigRegistry::Load load;
+    ConfigLoad load;
     try {
         load.sources.addDocument(detail::ConvertYaml(root));
     } catch (const ConfigError& error) {
@@ -62,23 +65,24 @@ ConfigReport Config::LoadFromYaml(const YAML::Node& root) {
 }
 
 ConfigReport Config::LoadFromString(const std::string& yaml, const std::string& source) {
-    ConfigRegistry::Load load;
+    ConfigLoad load;
     load.sources.addText(yaml, source);
     return LoadAndLog(load);
 }
 
 ConfigReport Config::LoadFromFile(const std::string& path) {
-    ConfigRegistry::Load load;
+    ConfigLoad load;
     load.sources.addFile(path);
     return LoadAndLog(load);
 }
 
 ConfigReport Config::LoadFromConfDir(const std::string& path, bool force) {
-    return LoadAndLog(ReadConfDir(path, force, false));
+    return LoadAndLog(ConfigLoad::OfDirectory(path),
+                      force ? ConfigLoad::Mode::force : ConfigLoad::Mode::refresh);
 }
 
 ConfigReport Config::CheckConfDir(const std::string& path) {
-    return FullRegistry().load(ReadConfDir(path, false, true));
+    return ConfigLoad::OfDirectory(path).run(ConfigLoad::Mode::check);
 }
 
 }  // namespace sylar

@@ -34,6 +34,12 @@ void ConfigFields::reject(std::string_view name, std::string_view why) const {
     m_reader->fail(fmt::format("{}: {}", name, why));
 }
 
+void ConfigFields::warn(std::string_view name, std::string_view why) const {
+    if (!m_reader) return;
+    if (const ConfigNode* node = find(name)) return ConfigReader(*m_reader, *node).warn(why);
+    m_reader->warn(fmt::format("{}: {}", name, why));
+}
+
 void ConfigFields::write(std::string_view name, ConfigNode node, bool secret) {
     if (node.kind == ConfigNode::Kind::null) return;
     node.key = name;

@@ -21,7 +21,8 @@
 namespace sylar {
 
 /// Names match in any letter case, and must outlive `describe`. A key that no field claims gets a
-/// warning. Failures are thrown as `ConfigError`.
+/// warning. Failures are thrown as `ConfigError`. It is for `describe` to call, and never parks
+/// unless a rule does.
 class ConfigFields {
 public:
     /// A field that keeps its value if the key is absent.
@@ -51,6 +52,9 @@ public:
     /// Refuses the value, pointing at the key `name`, or at the whole map if that is absent. Does
     /// nothing unless `isReading`.
     void reject(std::string_view name, std::string_view why) const;
+
+    /// As `reject`, but only adds a warning to the load's report.
+    void warn(std::string_view name, std::string_view why) const;
 
 private:
     template <class>

@@ -7,6 +7,7 @@
 #include "sylar/base/singleton.h"
 #include "sylar/base/text.h"
 #include "sylar/config/config.h"
+#include "sylar/config/named_factories.h"
 #include "sylar/log/appender.h"
 #include "sylar/log/logger.h"
 #include "sylar/log/output.h"
@@ -36,24 +37,7 @@ constexpr std::string_view kFileAppender = "FileLogAppender";
 constexpr std::string_view kStdoutAppender = "StdoutLogAppender";
 constexpr std::string_view kStderrAppender = "StderrLogAppender";
 
-class UserAppenderTypes {
-public:
-    void add(const std::string& type, LogAppenderFactory factory) {
-        auto shared = std::make_shared<LogAppenderFactory>(std::move(factory));
-        const Spinlock::Lock lock(m_lock);
-        m_factories[ToLower(type)].swap(shared);
-    }
-
-    std::shared_ptr<LogAppenderFactory> find(const std::string& type) const {
-        const Spinlock::Lock lock(m_lock);
-        const auto known = m_factories.find(ToLower(type));
-        return known == m_factories.end() ? nullptr : known->second;
-    }
-
-private:
-    mutable Spinlock m_lock;
-    std::map<std::string, std::shared_ptr<LogAppenderFactory>> m_factories;  // Guarded by m_lock.
-};
+using UserAppenderTypes = detail::NamedFactories<LogAppenderFactory>;
 
 UserAppenderTypes& UserAppenders() { return *Singleton<UserAppenderTypes>::GetInstance(); }
 
@@ -109,7 +93,7 @@ struct AppenderSetting {
         if (is(kFileAppender)) return std::make_shared<FileLogAppender>(file, buffering);
         if (is(kStdoutAppender)) return std::make_shared<StdoutLogAppender>(buffering);
         if (is(kStderrAppender)) return std::make_shared<StderrLogAppender>(buffering);
-        return (*UserAppenders().find(type))(args);
+        return UserAppenders().find(type)(args);
     }
 
     bool operator==(const AppenderSetting&) const = default;
@@ -154,8 +138,9 @@ Logger::Appenders MakeAppenders(const LoggerSetting& logger) {
             LogAppender::ptr appender = setting.make();
             if (!appender) continue;
             if (setting.level != LogLevel::UNKNOWN) appender->setLevel(setting.level);
-            if (auto formatter = MakeFormatter(setting.formatter))
+            if (auto formatter = MakeFormatter(setting.formatter)) {
                 appender->setFormatter(formatter);
+            }
             appenders.push_back(std::move(appender));
         } catch (const std::exception& error) {
             SYLAR_LOG_PRINT_ERROR(SystemLogger(), "cannot make a {} for the logger {}: {}",

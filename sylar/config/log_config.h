@@ -15,7 +15,8 @@ class LogAppender;
 using LogAppenderFactory =
     std::function<std::shared_ptr<LogAppender>(const std::map<std::string, std::string>& args)>;
 
-/// Lets later loads name an appender of your own as `type`. Any thread may call it.
+/// Lets later loads name an appender of your own as `type`. Any thread may call it, and it never
+/// parks.
 void RegisterLogAppenderType(const std::string& type, LogAppenderFactory factory);
 
 namespace detail {

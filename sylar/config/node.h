@@ -17,7 +17,8 @@ public:
 };
 
 /// A piece of YAML that knows where it came from. Aliases and merge keys are resolved, and a map
-/// has no key twice. Copies share their children, which never change.
+/// has no key twice. Copies share their children, which never change, so any thread may read one.
+/// Nothing here parks.
 struct ConfigNode {
     enum class Kind : uint8_t { null, scalar, list, map };
 

@@ -19,6 +19,9 @@ struct NumberUnit {
 
 constexpr NumberUnit kSizeUnits[] = {
     {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
+// To some these count in thousands, and to others in 1024s.
+constexpr NumberUnit kAmbiguousUnits[] = {{"K", 0},  {"M", 0},  {"G", 0},
+                                          {"KB", 0}, {"MB", 0}, {"GB", 0}};
 constexpr NumberUnit kTimeUnits[] = {{"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1},
                                      {"min", 60},  {"m", 60},    {"h", 3600},  {"d", 86400}};
 
@@ -74,6 +77,9 @@ std::optional<uint64_t> ParseMagnitude(const ConfigReader& reader, std::string_v
         return number;
     }
     const std::optional<double> unit = TakeUnit(text, kSizeUnits);
+    if (std::string_view count = text; TakeUnit(count, kAmbiguousUnits) && ParseReal(count)) {
+        reader.expected("a whole number, or a size in KiB, MiB or GiB");
+    }
     // "2.000" is two thousand in much of the world.
     if (!unit && text.size() > 4 && text.rfind('.') == text.size() - 4 && text.ends_with("000")) {
         return std::nullopt;

@@ -15,8 +15,15 @@ namespace {
 constexpr size_t kMostConfigWarnings = 100;
 constexpr size_t kLongestShownText = 80;
 
-size_t EditDistance(std::string_view a, std::string_view b) {
-    std::vector<size_t> row(b.size() + 1);
+// Exact only if it is below `limit`. `row` is working memory.
+size_t EditDistance(std::string_view a, std::string_view b, size_t limit,
+                    std::vector<size_t>& row) {
+    while (!a.empty() && !b.empty() && a.front() == b.front()) {
+        a.remove_prefix(1);
+        b.remove_prefix(1);
+    }
+    if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= limit) return limit;
+    row.resize(b.size() + 1);
     std::iota(row.begin(), row.end(), 0);
     for (const char letter : a) {
         size_t diagonal = row[0]++;
@@ -25,6 +32,7 @@ size_t EditDistance(std::string_view a, std::string_view b) {
             diagonal = row[i];
             row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
         }
+        if (std::ranges::min(row) >= limit) return limit;
     }
     return row.back();
 }
@@ -35,8 +43,10 @@ std::string detail::DescribeUnknownKey(std::string_view name,
                                        std::span<const std::string_view> known) {
     std::string_view nearest;
     size_t least = SIZE_MAX;
+    std::vector<size_t> row;
     for (const std::string_view candidate : known) {
-        const size_t distance = EditDistance(name.substr(0, kLongestShownText), candidate);
+        const size_t distance =
+            EditDistance(name.substr(0, kLongestShownText), candidate, least, row);
         if (distance >= least) continue;
         least = distance;
         nearest = candidate;

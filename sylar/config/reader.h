@@ -12,6 +12,7 @@ namespace sylar {
 
 /// A node on its way to becoming a value. It knows the key that led to it, so that every failure,
 /// thrown as `ConfigError`, names the file, line and key. It must not outlive its parent.
+/// It is for the `Decode` that it was passed to, and never parks.
 class ConfigReader {
 public:
     /// `warnings` may be null. A secret's text is kept out of messages.
@@ -37,6 +38,7 @@ public:
     /// A scalar's text. A key without a value gives "".
     const std::string& text() const;
 
+    /// These read the forms that docs/config.md lists, within the limits given.
     bool boolean() const;
     int64_t integer(int64_t min, int64_t max) const;
     uint64_t unsignedInteger(uint64_t max) const;
@@ -53,6 +55,7 @@ public:
     /// Fails with "expected `what`, but found" and what is there.
     [[noreturn]] void expected(std::string_view what) const;
 
+    /// Adds a warning to the load's report.
     void warn(std::string_view why) const;
 
     /// Whether `warn` would record anything: a load keeps only so many warnings.

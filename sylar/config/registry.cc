@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sylar/config/change_turn.h"
+#include "sylar/config/stray_keys.h"
 #include "sylar/log/logger.h"
 
 namespace sylar::detail {
@@ -15,72 +16,49 @@ bool SayTheSame(std::span<const ConfigNode> a, std::span<const ConfigNode> b) {
     });
 }
 
-// Whether `key` is a setting, or lies inside the value of one.
-bool IsClaimed(std::string_view key, const ConfigRegistry::Variables& variables) {
-    while (!variables.contains(key)) {
-        const size_t dot = key.rfind('.');
-        if (dot == std::string_view::npos) return false;
-        key = key.substr(0, dot);
-    }
-    return true;
-}
-
-bool IsSection(const std::string& key, const ConfigRegistry::Variables& variables) {
-    const auto below = variables.lower_bound(key + '.');
-    return below != variables.end() && below->first.starts_with(key + '.');
-}
-
-void ReviewUnclaimedKeys(const ConfigSources& sources, const ConfigRegistry::Variables& variables,
-                         ConfigReport& report) {
-    std::vector<std::string_view> names;
-    names.reserve(variables.size());
-    for (const auto& [name, variable] : variables) names.push_back(name);
-    for (const auto& [key, nodes] : sources.keys) {
-        if (IsClaimed(key, variables)) continue;
-        try {
-            const bool allMaps = std::all_of(nodes.begin(), nodes.end(), [](const auto& node) {
-                return node.kind == ConfigNode::Kind::map || node.kind == ConfigNode::Kind::null;
-            });
-            const ConfigNode node = allMaps ? nodes.back() : JoinConfigNodes(key, nodes);
-            const ConfigReader reader(node, key, &report.warnings, true);
-            if (IsSection(key, variables)) {
-                reader.entries();
-            } else if (!(allMaps && !node.children().empty()) && reader.takesWarnings()) {
-                reader.warn(DescribeUnknownKey(key, names));
-            }
-        } catch (const ConfigError& error) {
-            report.errors.emplace_back(error.what());
-        }
-    }
-}
-
 }  // namespace
 
-ConfigVarBase::ptr ConfigRegistry::find(const std::string& name) const {
+ConfigVarBase::ptr ConfigRegistry::find(std::string_view name) const {
     const Spinlock::Lock lock(m_lock);
     const auto known = m_variables.find(name);
     return known == m_variables.end() ? nullptr : known->second;
 }
 
-ConfigRegistry::Variables ConfigRegistry::variables() const {
+bool ConfigRegistry::isSection(const std::string& key) const {
+    const std::string prefix = key + '.';
     const Spinlock::Lock lock(m_lock);
-    return m_variables;
+    const auto below = m_variables.lower_bound(prefix);
+    return below != m_variables.end() && below->first.starts_with(prefix);
+}
+
+std::vector<ConfigVarBase::ptr> ConfigRegistry::variables() const {
+    std::vector<ConfigVarBase::ptr> all;
+    const Spinlock::Lock lock(m_lock);
+    all.reserve(m_variables.size());
+    for (const auto& [name, variable] : m_variables) all.push_back(variable);
+    return all;
+}
+
+std::shared_ptr<const ConfigRegistry::Given> ConfigRegistry::givenLocked(
+    const std::string& key) const {
+    const auto given = m_given.find(key);
+    return given == m_given.end() ? nullptr : given->second;
 }
 
 ConfigVarBase::ptr ConfigRegistry::add(const ConfigVarBase::ptr& variable) {
     const std::string& name = variable->getName();
     ConfigReport report;
-    std::shared_ptr<const GivenKeys> seen;
+    std::shared_ptr<const Given> seen;
     Spinlock::Lock lock(m_lock);
-    while (!m_variables.contains(name) && seen != m_given) {
-        seen = m_given;
+    while (!m_variables.contains(name) && seen != givenLocked(name)) {
+        seen = givenLocked(name);
         lock.unlock();
         report = {};
         variable->m_value = variable->m_default;
         try {
-            if (const auto given = seen->find(name); given != seen->end()) {
+            if (seen) {
                 variable->m_value =
-                    variable->read(JoinConfigNodes(name, given->second->nodes), &report.warnings);
+                    variable->read(JoinConfigNodes(name, seen->nodes), &report.warnings);
             }
         } catch (const ConfigError& error) {
             report.errors.emplace_back(error.what());
@@ -103,64 +81,88 @@ ConfigVarBase::ptr ConfigRegistry::add(const ConfigVarBase::ptr& variable) {
     return first;
 }
 
-ConfigRegistry::Changes ConfigRegistry::Stage(const Load& load, const Variables& variables,
-                                              const GivenKeys& given, ConfigReport& report) {
-    Changes changes;
-    for (const auto& [name, variable] : variables) {
-        const auto before = given.find(name);
-        const bool wasHere = before != given.end() && !load.directory.empty() &&
-                             before->second->directory == load.directory;
-        const auto now = load.sources.keys.find(name);
-        if (now == load.sources.keys.end()) {
-            if (wasHere) changes.emplace_back(variable.get(), variable->m_default);
-            continue;
+// Whether the last word on `key` came from this directory, and was the same.
+bool ConfigRegistry::isRepeated(const ConfigLoad& load, const std::string& key) const {
+    Spinlock::Lock lock(m_lock);
+    const auto before = givenLocked(key);
+    lock.unlock();
+    return before && before->directory == load.directory &&
+           SayTheSame(before->nodes, load.sources.keys.at(key));
+}
+
+std::vector<std::string> ConfigRegistry::keysThatLeft(const ConfigLoad& load) const {
+    std::vector<std::string> keys;
+    if (load.directory.empty()) return keys;
+    const Spinlock::Lock lock(m_lock);
+    for (const auto& [key, given] : m_given) {
+        if (given->directory == load.directory && !load.sources.keys.contains(key)) {
+            keys.push_back(key);
         }
+    }
+    return keys;
+}
+
+ConfigRegistry::Changes ConfigRegistry::stage(const ConfigLoad& load, ConfigLoad::Mode mode,
+                                              ConfigReport& report) const {
+    Changes changes;
+    StrayKeys strays(*this, report.warnings);
+    for (const auto& [key, nodes] : load.sources.keys) {
         try {
-            auto value = variable->read(JoinConfigNodes(name, now->second), &report.warnings);
-            if (load.force || !wasHere || !SayTheSame(before->second->nodes, now->second)) {
-                changes.emplace_back(variable.get(), std::move(value));
+            const ConfigVarBase::ptr variable = find(key);
+            if (!variable) {
+                strays.review(key, nodes);
+                continue;
+            }
+            auto value = variable->read(JoinConfigNodes(key, nodes), &report.warnings);
+            if (mode == ConfigLoad::Mode::force || !isRepeated(load, key)) {
+                changes.emplace_back(variable, std::move(value));
             }
         } catch (const ConfigError& error) {
             report.errors.emplace_back(error.what());
         }
     }
-    ReviewUnclaimedKeys(load.sources, variables, report);
+    const auto given = std::ssize(changes);
+    for (const std::string& key : keysThatLeft(load)) {
+        if (const auto variable = find(key)) changes.emplace_back(variable, variable->m_default);
+    }
+    std::inplace_merge(
+        changes.begin(), changes.begin() + given, changes.end(),
+        [](const auto& a, const auto& b) { return a.first->getName() < b.first->getName(); });
     return changes;
 }
 
-ConfigRegistry::GivenKeys ConfigRegistry::Remember(const Load& load, GivenKeys given) {
-    std::erase_if(given, [&](const auto& entry) {
-        return !load.directory.empty() && entry.second->directory == load.directory;
-    });
+// False, and nothing is remembered, if more settings have been registered since.
+bool ConfigRegistry::remember(const ConfigLoad& load, size_t variablesSeen) {
+    GivenKeys fresh;
     for (const auto& [key, nodes] : load.sources.keys) {
-        given[key] = std::make_shared<Given>(Given{nodes, load.directory});
+        fresh.emplace_hint(fresh.end(), key, std::make_shared<Given>(Given{nodes, load.directory}));
     }
-    return given;
+    const std::vector<std::string> gone = keysThatLeft(load);
+    const Spinlock::Lock lock(m_lock);
+    if (m_variables.size() != variablesSeen) return false;
+    for (const std::string& key : gone) m_given.erase(key);
+    for (auto& [key, given] : fresh) m_given[key].swap(given);
+    return true;
 }
 
-ConfigReport ConfigRegistry::load(const Load& load) {
+ConfigReport ConfigRegistry::load(const ConfigLoad& load, ConfigLoad::Mode mode) {
+    const bool dryRun = mode == ConfigLoad::Mode::check;
     const ConfigChangeTurn turn;
     ConfigReport report;
     Changes changes;
     for (bool settled = false; !settled;) {
         Spinlock::Lock lock(m_lock);
-        const Variables snapshot = m_variables;
-        const std::shared_ptr<const GivenKeys> given = m_given;
+        const size_t variablesSeen = m_variables.size();
         lock.unlock();
         report = {};
         report.errors = load.sources.errors;
-        changes = Stage(load, snapshot, *given, report);
+        changes = stage(load, mode, report);
         if (!report) return report;
-        if (load.dryRun) break;
-        const auto remembered = std::make_shared<const GivenKeys>(Remember(load, *given));
-        lock.lock();
-        settled = m_variables.size() == snapshot.size();
-        if (settled) m_given = remembered;
-        lock.unlock();
+        settled = dryRun || remember(load, variablesSeen);
     }
     for (const auto& [variable, value] : changes) {
-        const bool changed = load.dryRun ? !variable->equal(variable->load().get(), value.get())
-                                         : variable->change(value);
+        const bool changed = dryRun ? !variable->equal(variable->load().get(), value.get())
+                                    : variable->change(value);
         if (!changed) continue;
         report.changed.push_back(variable->getName());
         if (variable->needsRestart()) report.needRestart.push_back(variable->getName());

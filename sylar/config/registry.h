@@ -1,8 +1,8 @@
 // Internal. The registered settings, and what the loads so far have said about each key.
 //
 // A load decodes every value before it stores any. Decoding runs users' code, so it happens
-// outside the lock, on a snapshot; if a setting was registered meanwhile, the load decodes again.
-// A registration does the same if a load came between. So neither misses the other.
+// outside the lock; if a setting was registered meanwhile, the load decodes again. A registration
+// does the same if a load came between. So neither misses the other.
 #pragma once
 
 #include <map>
@@ -10,29 +10,25 @@
 #include <string>
 #include <vector>
 
-#include "sylar/config/config.h"
-#include "sylar/config/sources.h"
+#include "sylar/config/load.h"
 
 namespace sylar::detail {
 
 class ConfigRegistry {
 public:
-    using Variables = std::map<std::string, ConfigVarBase::ptr, std::less<>>;
+    ConfigVarBase::ptr find(std::string_view name) const;
 
-    struct Load {
-        ConfigSources sources{};
-        std::string directory{};  // Empty unless the sources are a whole directory.
-        bool force = true;
-        bool dryRun = false;
-    };
+    /// Whether there is a setting whose name goes on from `key` with a dot.
+    bool isSection(const std::string& key) const;
 
-    ConfigVarBase::ptr find(const std::string& name) const;
-    Variables variables() const;
+    /// In the order of their names.
+    std::vector<ConfigVarBase::ptr> variables() const;
 
     /// Returns the setting of that name, which is `variable` if it is the first. Null on a clash.
     ConfigVarBase::ptr add(const ConfigVarBase::ptr& variable);
 
-    ConfigReport load(const Load& load);
+    /// A load of known keys costs in proportion to its own size, however many settings there are.
+    ConfigReport load(const ConfigLoad& load, ConfigLoad::Mode mode);
 
 private:
     struct Given {
@@ -40,15 +36,17 @@ private:
         std::string directory;
     };
     using GivenKeys = std::map<std::string, std::shared_ptr<const Given>, std::less<>>;
-    using Changes = std::vector<std::pair<ConfigVarBase*, ConfigVarBase::Value>>;
+    using Changes = std::vector<std::pair<ConfigVarBase::ptr, ConfigVarBase::Value>>;
 
-    static Changes Stage(const Load& load, const Variables& variables, const GivenKeys& given,
-                         ConfigReport& report);
-    static GivenKeys Remember(const Load& load, GivenKeys given);
+    std::shared_ptr<const Given> givenLocked(const std::string& key) const;
+    bool isRepeated(const ConfigLoad& load, const std::string& key) const;
+    std::vector<std::string> keysThatLeft(const ConfigLoad& load) const;
+    Changes stage(const ConfigLoad& load, ConfigLoad::Mode mode, ConfigReport& report) const;
+    bool remember(const ConfigLoad& load, size_t variablesSeen);
 
-    mutable Spinlock m_lock;
-    Variables m_variables;  // Guarded by m_lock. It only grows.
-    std::shared_ptr<const GivenKeys> m_given = std::make_shared<GivenKeys>();  // Likewise guarded.
+    mutable Spinlock m_lock;                                     // Guards the two below.
+    std::map<std::string_view, ConfigVarBase::ptr> m_variables;  // It only grows.
+    GivenKeys m_given;
 };
 
 }  // namespace sylar::detail

@@ -34,10 +34,13 @@ struct ConfigRules {
     /// Throws `ConfigError`, through `reader`, unless `value` passes.
     void check(const T& value, const ConfigReader& reader) const {
         if constexpr (kHasRange) {
-            if (min && value < *min)
+            // Negated, so that NaN passes neither.
+            if (min && !(value >= *min)) {
                 reader.expected("at least " + ConfigCodec<T>::Encode(*min).text);
-            if (max && value > *max)
+            }
+            if (max && !(value <= *max)) {
                 reader.expected("at most " + ConfigCodec<T>::Encode(*max).text);
+            }
         }
         if (!validate) return;
         if (const std::string why = validate(value); !why.empty()) reader.fail(why);

@@ -8,6 +8,28 @@
 #include "sylar/log/logger.h"
 
 namespace sylar {
+namespace {
+
+// Runs users' code, and turns what that throws into an error with file, line and key.
+template <class Work>
+auto Blaming(const ConfigReader& reader, Work work) try {
+    return work();
+} catch (const ConfigError&) {
+    throw;
+} catch (const std::exception& error) {
+    reader.fail(reader.isSecret() ? "the value was refused" : error.what());
+}
+
+template <class Work>
+bool LoggingRefusal(const std::string& name, Work work) try {
+    work();
+    return true;
+} catch (const ConfigError& error) {
+    SYLAR_LOG_PRINT_ERROR(SystemLogger(), "cannot set {}: {}", name, error.what());
+    return false;
+}
+
+}  // namespace
 
 ConfigVarBase::ConfigVarBase(std::string name, std::string description, const std::type_info& type,
                              Value initial, bool secret, bool needsRestart)
@@ -47,39 +69,29 @@ ConfigNode ConfigVarBase::nodeOf(const Value& value) const {
 ConfigVarBase::Value ConfigVarBase::read(const ConfigNode& node,
                                          std::vector<std::string>* warnings) const {
     const ConfigReader reader(node, m_name, warnings, m_secret);
-    try {
-        Value value = decode(reader);
+    Value value = Blaming(reader, [&] { return decode(reader); });
+    vet(value, reader);
+    return value;
+}
+
+void ConfigVarBase::vet(const Value& value, const ConfigReader& reader) const {
+    Blaming(reader, [&] {
         if (!equal(value.get(), m_default.get())) check(value.get(), reader);
-        return value;
-    } catch (const ConfigError&) {
-        throw;
-    } catch (const std::exception& error) {
-        reader.fail(m_secret ? "the value was refused" : error.what());
-    }
+    });
 }
 
 bool ConfigVarBase::fromString(const std::string& yaml) {
-    try {
+    return LoggingRefusal(m_name, [&] {
         const bool isText = m_type == typeid(std::string);
         change(read(isText ? ConfigNode::Scalar(yaml) : ConfigNode::Parse(yaml), nullptr));
-        return true;
-    } catch (const ConfigError& error) {
-        SYLAR_LOG_PRINT_ERROR(SystemLogger(), "cannot set {}: {}", m_name, error.what());
-        return false;
-    }
+    });
 }
 
 bool ConfigVarBase::trySet(const Value& value) {
-    try {
-        if (!equal(value.get(), m_default.get())) {
-            check(value.get(), ConfigReader(encode(value.get()), {}, nullptr, m_secret));
-        }
-    } catch (const ConfigError& error) {
-        SYLAR_LOG_PRINT_ERROR(SystemLogger(), "cannot set {}: {}", m_name, error.what());
-        return false;
-    }
-    change(value);
-    return true;
+    return LoggingRefusal(m_name, [&] {
+        vet(value, ConfigReader(encode(value.get()), {}, nullptr, m_secret));
+        change(value);
+    });
 }
 
 bool ConfigVarBase::change(const Value& value) {
@@ -109,15 +121,14 @@ bool ConfigVarBase::change(const Value& value) {
 uint64_t ConfigVarBase::listen(ErasedListener listener) {
     auto shared = std::make_shared<ErasedListener>(std::move(listener));
     const Spinlock::Lock lock(m_lock);
-    m_listeners.emplace_back(++m_lastListener, std::move(shared));
+    m_listeners.emplace(++m_lastListener, std::move(shared));
     return m_lastListener;
 }
 
 void ConfigVarBase::delListener(uint64_t id) {
-    decltype(m_listeners) destroyedUnlocked;
+    decltype(m_listeners)::node_type destroyedUnlocked;
     const Spinlock::Lock lock(m_lock);
-    destroyedUnlocked = m_listeners;
-    std::erase_if(m_listeners, [id](const auto& listener) { return listener.first == id; });
+    destroyedUnlocked = m_listeners.extract(id);
 }
 
 void ConfigVarBase::clearListener() {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <typeinfo>
@@ -72,6 +73,7 @@ private:
     virtual void publish(const void* value) noexcept = 0;
 
     Value read(const ConfigNode& node, std::vector<std::string>* warnings) const;
+    void vet(const Value& value, const ConfigReader& reader) const;
     bool change(const Value& value);
     ConfigNode nodeOf(const Value& value) const;
 
@@ -84,7 +86,7 @@ private:
 
     mutable Spinlock m_lock;
     Value m_value;  // Guarded by m_lock, as are the next two.
-    std::vector<std::pair<uint64_t, std::shared_ptr<ErasedListener>>> m_listeners;
+    std::map<uint64_t, std::shared_ptr<ErasedListener>> m_listeners;
     uint64_t m_lastListener = 0;
 };
 

@@ -93,6 +93,9 @@ std::string ExplainSyntaxError(const YAML::Exception& error, const std::string& 
     if ((previous + line).find(":\u00a0") != std::string::npos) {
         return "a colon is followed by a no-break space; type a plain one";
     }
+    if (line.find("[::") != std::string::npos && line.find_first_of("'\"") == std::string::npos) {
+        return "put an address with square brackets in quotes";
+    }
     if (error.msg != YAML::ErrorMsg::UNKNOWN_TOKEN) return error.msg;
     return "put a value that starts with a sign such as % or @ in quotes";
 }

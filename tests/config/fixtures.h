@@ -5,35 +5,16 @@
 #include <vector>
 
 #include "sylar/config/config.h"
-#include "sylar/log/appender.h"
-#include "sylar/log/logger.h"
 #include "tests/support/catch.h"
+#include "tests/support/log_capture.h"
 
 namespace sylar::test {
 
 using Strings = std::vector<std::string>;
 
-/// Takes the library's log lines for its scope.
-class SystemLines {
-public:
-    SystemLines() { SystemLogger()->addAppender(m_appender); }
-    ~SystemLines() { SystemLogger()->delAppender(m_appender); }
-
-    const std::string& text() const { return m_appender->text; }
-
-private:
-    struct Appender : LogAppender {
-        void log(Logger::ptr, LogLevel::Level, LogEvent::ptr event) override {
-            text += event->getContent() + '\n';
-        }
-        std::string text;
-    };
-    std::shared_ptr<Appender> m_appender = std::make_shared<Appender>();
-};
-
 /// Loads `yaml` as the file "t.yml", keeping the log quiet.
 inline ConfigReport Load(const std::string& yaml) {
-    const SystemLines quiet;
+    const LogCapture quiet;
     return Config::LoadFromString(yaml, "t.yml");
 }
 

@@ -23,7 +23,7 @@ const auto g_counts = Config::Lookup("load.counts", Counts());
 struct LoadDefaults {
     LoadDefaults() { Load("load: {port: 80, name: none, threads: 1, counts: {}}"); }
 
-    SystemLines lines;
+    LogCapture lines;
     TempDir dir;
 };
 
@@ -68,6 +68,8 @@ TEST_CASE_METHOD(LoadDefaults, "a mistake is named and leaves every setting alon
         {"  counts:\n\ta: 1", "t.yml:4: load: syntax error: indent with spaces"},
         {"  counts:\n    a:1", "t.yml:3: load.counts: expected a map, with a plain space"},
         {"  port: %d", "t.yml:3: load.port: syntax error: put a value that starts with a sign"},
+        {"  port: [::1]:80", "syntax error: put an address with square brackets in quotes"},
+        {"  port: 4K", "t.yml:3: load.port: expected a whole number, or a size in KiB"},
         {"  port: !env PORT", "t.yml:3: load.port: tags are not supported"},
         {"  port: {{ port }}", "t.yml:3: load.port: a key must be text"},
         {"  port: &a [*a]", "t.yml:3: load.port[0]: an alias refers to a value that contains it"},
@@ -111,7 +113,7 @@ TEST_CASE("size, nesting and alias expansion are limited", "[config]") {
     CHECK_THAT(ErrorOf(ladder), Containing("more than 64 levels"));
     CHECK_THAT(ErrorOf("a: &a " + Repeated("x", 100'000) + "\nb: [" + Repeated("*a,", 200) + "]"),
                Containing("with aliases expanded"));
-    const SystemLines quiet;
+    const LogCapture quiet;
     CHECK_FALSE(Config::LoadFromYaml(YAML::Load("a: &a [*a]")));
 }
 
@@ -123,10 +125,20 @@ TEST_CASE("an unknown key gets a warning with the nearest known one", "[config]"
     CHECK(Load(many).warnings.size() == 101);
 }
 
+TEST_CASE_METHOD(LoadDefaults, "a dotted key that reaches into a value gets a warning",
+                 "[config]") {
+    const ConfigReport report = Load(GENERATE("load.counts.a: 1", "load: {counts.a: {b: 1}}"));
+    REQUIRE(report.warnings.size() == 1);
+    CHECK_THAT(report.warnings[0], Containing("t.yml:1: load.counts.a: it is ignored") &&
+                                       Containing("nested under \"load.counts:\""));
+    CHECK(Load("load.counts: {a.b: 1}").warnings.empty());
+    CHECK(g_counts->getValue() == Counts{{"a.b", 1}});
+}
+
 TEST_CASE("a setting that is registered later takes the loaded value", "[config]") {
     REQUIRE(Load("late:\n  number: 9\n  counts: {Ab: 1}\n  wrong: x"));
     REQUIRE_FALSE(Load("late.number: 10\nload.port: 0"));
-    const SystemLines lines;
+    const LogCapture lines;
     CHECK(Config::Lookup("late.number", 0)->getValue() == 9);
     CHECK(Config::Lookup("late.counts", Counts())->getValue() == Counts{{"Ab", 1}});
     CHECK(Config::Lookup("late.wrong", 5)->getValue() == 5);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <thread>
 
 #include "sylar/base/parker.h"
@@ -12,7 +13,7 @@ namespace sylar::test {
 namespace {
 
 TEST_CASE("a name has one setting of one type", "[config]") {
-    const SystemLines lines;
+    const LogCapture lines;
     const auto first = Config::Lookup("var.http9_port", 1, "a port");
     CHECK(Config::Lookup("var.http9_port", 2) == first);
     CHECK(Config::Lookup<int>("var.http9_port") == first);
@@ -27,7 +28,7 @@ TEST_CASE("a name has one setting of one type", "[config]") {
 }
 
 TEST_CASE("rules hold for values from code as from files", "[config]") {
-    const SystemLines lines;
+    const LogCapture lines;
     const auto even = Config::Lookup(
         "var.even", -1, "", {.min = 0, .validate = [](int n) { return n % 2 ? "odd" : ""; }});
     CHECK(even->fromString("4"));
@@ -39,6 +40,20 @@ TEST_CASE("rules hold for values from code as from files", "[config]") {
     CHECK_THAT(lines.text(), Containing("cannot set var.even: expected at least 0"));
     CHECK(even->setValue(-1));
     CHECK(even->isDefault());
+}
+
+TEST_CASE("NaN is within no limit", "[config]") {
+    const LogCapture quiet;
+    CHECK_FALSE(Config::Lookup("var.share", 0.5, "", {.min = 0})->setValue(NAN));
+    CHECK_FALSE(Config::Lookup("var.load", 0.5, "", {.max = 1})->setValue(NAN));
+}
+
+TEST_CASE("a rule that throws refuses the value, from code as from files", "[config]") {
+    const LogCapture lines;
+    const auto throws = [](int) -> std::string { throw std::runtime_error("cannot tell"); };
+    CHECK_FALSE(Config::Lookup("var.unsure", 0, "", {.validate = throws})->setValue(1));
+    CHECK(lines.text() == "cannot set var.unsure: cannot tell\n");
+    CHECK(ErrorOf("var.unsure: 1") == "t.yml:1: var.unsure: cannot tell");
 }
 
 TEST_CASE("a secret shows in no display and no message", "[config]") {
@@ -79,7 +94,7 @@ TEST_CASE("listeners run before the store, for real changes only", "[config]") {
 }
 
 TEST_CASE("a listener may change settings, remove itself or throw", "[config]") {
-    const SystemLines lines;
+    const LogCapture lines;
     const auto cause = Config::Lookup("var.cause", 0);
     const auto effect = Config::Lookup("var.effect", 0);
     cause->addListener([&](int, int) {
