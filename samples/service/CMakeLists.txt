@@ -27,7 +27,7 @@ endif()
 # conf/server.yml looks for modules in the folder "module" of the working directory.
 add_library(greeter MODULE greeter.cc)
 set_target_properties(greeter PROPERTIES
-    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/module)
+    PREFIX "" CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/module)
 target_link_libraries(greeter PRIVATE sylar::module)
 
 add_custom_target(run COMMAND ${SYLARD} -c ${PROJECT_SOURCE_DIR}/conf DEPENDS greeter USES_TERMINAL)

@@ -1,7 +1,7 @@
 #include "sylar/app/admin_server.h"
 
 #include "sylar/app/metrics.h"
-#include "sylar/app/settings.h"
+#include "sylar/app/settings_page.h"
 #include "sylar/http/http_server.h"
 #include "sylar/scheduler/inspection.h"
 

@@ -14,7 +14,8 @@
 namespace sylar {
 
 /// A process has one, and runs it once. The main thread calls `init` and `run`, before it has
-/// started any other thread or a scheduler; any fiber or thread may call the rest.
+/// started any other thread or a scheduler; any fiber or thread may call the rest, which never
+/// park.
 ///
 /// A supervisor starts each child by executing the program again, so `main` runs up to `run` once
 /// in the supervisor and once in each child.
@@ -47,7 +48,7 @@ public:
         return std::dynamic_pointer_cast<Server>(findServer(id));
     }
 
-    /// These do what SIGTERM and SIGHUP do, from `Module::onLoad` on. They never park.
+    /// These do what SIGTERM and SIGHUP do, from `Module::onLoad` on.
     void stop() noexcept;
     void reload() noexcept;
 

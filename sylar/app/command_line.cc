@@ -6,7 +6,6 @@
 
 #include "sylar/app/env.h"
 #include "sylar/app/module.h"
-#include "sylar/log/logger.h"
 
 namespace sylar::detail {
 namespace {
@@ -51,11 +50,13 @@ Command ReadCommandLine(int argc, char** argv) {
     return command.value_or(Command::foreground);
 }
 
-void CheckForUnknownOptions() {
+std::vector<std::string> CheckForUnknownOptions() {
+    std::vector<std::string> warnings;
     for (const std::string& option : EnvMgr::GetInstance()->getUndescribedOptions()) {
         if (ModuleMgr::GetInstance()->all().empty()) throw UsageError("unknown option " + option);
-        SYLAR_LOG_WARN(SystemLogger()) << "no module describes the option " << option;
+        warnings.push_back("no module describes the option " + option);
     }
+    return warnings;
 }
 
 }  // namespace sylar::detail

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 namespace sylar::detail {
 
@@ -18,7 +20,7 @@ public:
 Command ReadCommandLine(int argc, char** argv);
 
 /// Throws `UsageError` for an option that nobody has described. With modules, which may read one
-/// all the same, it logs a warning instead.
-void CheckForUnknownOptions();
+/// all the same, it returns a warning for each instead.
+std::vector<std::string> CheckForUnknownOptions();
 
 }  // namespace sylar::detail

@@ -1,4 +1,4 @@
-// Internal. The configuration directory of an Application.
+// Internal. The configuration directory of an Application, as it was read at one moment.
 //
 // Two things must be known before its files can be judged: the modules, which bring settings and
 // server types, and the names of the worker pools. So those keys are read ahead of the others.
@@ -6,17 +6,28 @@
 
 #include <string>
 
-#include "sylar/config/config.h"
+#include "sylar/config/load.h"
 
 namespace sylar::detail {
 
-/// Loads the modules that the directory asks for. Throws as `ModuleManager::load` does.
-void LoadConfiguredModules(const std::string& directory);
+class Configuration {
+public:
+    /// Reads the files, blocking the thread. What is wrong with them is reported later.
+    explicit Configuration(const std::string& directory);
 
-/// As `Config::CheckConfDir`. It is also an error if there is neither a server nor a module.
-ConfigReport CheckConfiguration(const std::string& directory);
+    /// Loads the modules that the files ask for. Throws as `ModuleManager::load` does.
+    void loadModules() const;
 
-/// Loads the directory if it passes that check. It logs warnings, and leaves errors to the caller.
-ConfigReport LoadConfiguration(const std::string& directory);
+    /// As `Config::CheckConfDir` and `LoadFromConfDir`, but neither logs the report. It is also an
+    /// error if there is neither a server nor a module.
+    ConfigReport check() const { return run(ConfigLoad::Mode::check); }
+    ConfigReport apply() const { return run(ConfigLoad::Mode::refresh); }
+
+private:
+    std::span<const ConfigNode> nodesOf(std::string_view key) const;
+    ConfigReport run(ConfigLoad::Mode mode) const;
+
+    ConfigLoad m_load;
+};
 
 }  // namespace sylar::detail

@@ -9,6 +9,8 @@
 
 namespace sylar {
 
+ProcessInfo* ProcessInfoMgr::GetInstance() { return Singleton<ProcessInfo>::GetInstance(); }
+
 std::string ProcessInfo::toString() const {
     const auto time = [](uint64_t seconds) { return Time2Str(static_cast<time_t>(seconds)); };
     std::string own = fmt::format("process {}, started {}", main_id, time(main_start_time));

@@ -27,7 +27,10 @@ struct ProcessInfo {
     std::string toString() const;
 };
 
-using ProcessInfoMgr = Singleton<ProcessInfo>;
+/// The one of the process, for every module too, whatever symbols that hides.
+struct ProcessInfoMgr {
+    static ProcessInfo* GetInstance();
+};
 
 /// Without `daemon`, returns `body(argc, argv)`.
 ///

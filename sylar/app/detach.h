@@ -14,10 +14,4 @@ namespace sylar::detail {
 /// the cause. Only the calling thread lives on in the fork.
 std::string RunDetached(const std::function<int(const StartedCallback&)>& body);
 
-/// Appends standard error to the file at `path` from now on. Throws `std::system_error`.
-void RedirectStandardError(const std::string& path);
-
-/// Opens that file and all log files anew, as after a rotation.
-void ReopenOutputs();
-
 }  // namespace sylar::detail

@@ -32,6 +32,8 @@ std::string FindUnder(std::initializer_list<fs::path> bases, const std::string& 
 
 }  // namespace
 
+Env* EnvMgr::GetInstance() { return Singleton<Env>::GetInstance(); }
+
 Env::Env() : m_exe(GetExecutablePath()), m_exeDirectory(m_exe.substr(0, m_exe.rfind('/') + 1)) {}
 
 bool Env::init(int argc, char** argv) {

@@ -33,7 +33,8 @@ public:
     /// The options that were given and that `addHelp` has not described, with their dashes.
     std::vector<std::string> getUndescribedOptions() const;
 
-    /// Environment variables. As with libc's calls, setting one races with threads that read any.
+    /// Environment variables. `setEnv` is false for a bad name. As with libc's calls, setting one
+    /// races with threads that read any.
     static std::string getEnv(const std::string& name, const std::string& otherwise = "");
     static bool setEnv(const std::string& name, const std::string& value);
 
@@ -71,6 +72,9 @@ private:
     std::vector<Help> m_help;
 };
 
-using EnvMgr = Singleton<Env>;
+/// The one of the process, for every module too, whatever symbols that hides.
+struct EnvMgr {
+    static Env* GetInstance();
+};
 
 }  // namespace sylar

@@ -70,21 +70,11 @@ UniqueFd ConnectToSystemd() {
     return fd;
 }
 
-// Otherwise a socket or the pid file could get one of their numbers, and the log with it.
-void OpenMissingStandardStreams() {
-    UniqueFd spare(open("/dev/null", O_RDWR));
-    while (spare && spare.get() <= STDERR_FILENO) {
-        spare.release();
-        spare.reset(open("/dev/null", O_RDWR));
-    }
-}
-
 }  // namespace
 
 bool SharedListener::isActivated() const noexcept { return name.starts_with(kActivatedPrefix); }
 
 Inheritance Inheritance::Take() {
-    OpenMissingStandardStreams();
     const std::string announcement = TakeVariable(kSupervisorVariable);
     if (!announcement.empty()) return FromSupervisor(announcement);
     std::vector<SharedListener> listeners = TakeActivatedListeners();

@@ -5,14 +5,15 @@
 
 #include <filesystem>
 
-#include "sylar/app/configuration.h"
 #include "sylar/app/daemon.h"
 #include "sylar/app/detach.h"
 #include "sylar/app/env.h"
 #include "sylar/app/notice.h"
+#include "sylar/app/pid_file.h"
 #include "sylar/app/service_loop.h"
 #include "sylar/app/settings.h"
-#include "sylar/log/appender.h"
+#include "sylar/app/settings_page.h"
+#include "sylar/app/standard_streams.h"
 #include "sylar/log/control.h"
 #include "sylar/log/logger.h"
 
@@ -22,15 +23,35 @@ using namespace detail;
 
 namespace {
 
-bool LogsOnlyToStdout() {
-    return std::ranges::all_of(RootLogger()->getAppenders(), [](const LogAppender::ptr& appender) {
-        return dynamic_cast<const StdoutLogAppender*>(appender.get()) != nullptr;
-    });
-}
-
 bool IsToRun(Command command) {
     return command == Command::foreground || command == Command::supervise ||
            command == Command::daemon;
+}
+
+// Null if there is to be none.
+std::unique_ptr<PidFile> LockPidFile(Command command) {
+    // Whoever reads the file may send a signal at once.
+    CatchServiceSignals();
+    const AppSettings& settings = AppSettings::Get();
+    const std::string path = settings.workFile(settings.pidFile);
+    try {
+        if (!path.empty()) return std::make_unique<PidFile>(path);
+    } catch (const std::system_error& error) {
+        // In the foreground nobody depends on a file that nobody has asked for.
+        const bool asked = !settings.workPath->isDefault() || !settings.pidFile->isDefault();
+        if (asked || command == Command::daemon) throw;
+        SYLAR_LOG_WARN(SystemLogger()) << "running without a pid file: " << error.what();
+    }
+    return nullptr;
+}
+
+std::string ErrorFilePath() {
+    const AppSettings& settings = AppSettings::Get();
+    return settings.workFile(settings.errorFile);
+}
+
+void OpenErrorFile(Command command) {
+    if (command == Command::daemon && !ErrorFilePath().empty()) SetErrorFile(ErrorFilePath());
 }
 
 }  // namespace
@@ -52,9 +73,12 @@ void Application::Launch::complain(const std::string& cause) const {
     std::fputs(fmt::format("{}: {}\n", m_program, cause).c_str(), stderr);
 }
 
-void Application::Launch::printWarnings(const ConfigReport& report) const {
-    if (m_supervisor >= 0) return;
-    for (const std::string& warning : report.warnings) complain("warning: " + warning);
+// On stderr, where no log level hides them. The process that serves logs them too.
+void Application::Launch::warn(const std::vector<std::string>& warnings) {
+    for (const std::string& warning : warnings) {
+        if (m_supervisor < 0) complain("warning: " + warning);
+        m_warnings.push_back(warning);
+    }
 }
 
 bool Application::Launch::prepare(int argc, char** argv) {
@@ -64,17 +88,18 @@ bool Application::Launch::prepare(int argc, char** argv) {
     attempt([this] {
         if (m_argc > 0) m_program = std::filesystem::path(m_argv[0]).filename();
         ProcessInfoMgr::GetInstance();
+        OpenMissingStandardStreams();
         m_inheritance = Inheritance::Take();
         if (m_inheritance.supervised) m_supervisor = m_inheritance.manager.get();
         m_command = ReadCommandLine(m_argc, m_argv);
         if (m_command == Command::version) return fmt::print("sylar {}\n", SYLAR_VERSION);
 
-        const bool stdoutIsForLogs = IsToRun(m_command) && m_command != Command::daemon;
-        if (!stdoutIsForLogs) SetStdoutLogging(false);
+        if (!IsToRun(m_command) || m_command == Command::daemon) SetStdoutLogging(false);
         m_directory = EnvMgr::GetInstance()->getConfigPath();
-        LoadConfiguredModules(m_directory);
-        const ConfigReport report = readConfiguration();
-        if (!report || !stdoutIsForLogs) printWarnings(report);
+        const Configuration configuration(m_directory);
+        configuration.loadModules();
+        const ConfigReport report = take(configuration);
+        warn(report.warnings);
         if (!report) throw ConfigError(fmt::to_string(fmt::join(report.errors, "\n")));
         readModuleOptions();
 
@@ -86,21 +111,22 @@ bool Application::Launch::prepare(int argc, char** argv) {
     return !m_exitStatus;
 }
 
-ConfigReport Application::Launch::readConfiguration() {
+ConfigReport Application::Launch::take(const Configuration& configuration) const {
     if (m_command == Command::help) return {};
     if (!EnvMgr::GetInstance()->has("c") && !std::filesystem::exists(m_directory)) {
         if (m_command == Command::settings) return {};
         throw ConfigError(
             fmt::format("there is no {}; name the configuration with -c", m_directory));
     }
-    return m_command == Command::check ? CheckConfiguration(m_directory)
-                                       : LoadConfiguration(m_directory);
+    // Showing the settings must not create the log's files, perhaps with the wrong owner.
+    if (m_command == Command::settings) Config::LookupBase("logs")->clearListener();
+    return m_command == Command::check ? configuration.check() : configuration.apply();
 }
 
 void Application::Launch::readModuleOptions() {
     const std::vector<Module::ptr> modules = ModuleMgr::GetInstance()->all();
     for (const Module::ptr& module : modules) module->onBeforeArgsParse(m_argc, m_argv);
-    if (m_command != Command::help) CheckForUnknownOptions();
+    if (m_command != Command::help) warn(CheckForUnknownOptions());
     if (!IsToRun(m_command)) return;
     for (const Module::ptr& module : modules) module->onAfterArgsParse(m_argc, m_argv);
 }
@@ -114,43 +140,25 @@ int Application::Launch::run() {
             m_exitStatus = m_command == Command::daemon ? detach() : supervise({});
         }
     });
-    m_pidFile.reset();
     return *m_exitStatus;
 }
 
-void Application::Launch::lockPidFile() {
-    // Whoever reads the file may send a signal at once.
-    CatchServiceSignals();
-    const AppSettings& settings = AppSettings::Get();
-    const std::string path = settings.workFile(settings.pidFile);
-    try {
-        if (!path.empty()) m_pidFile.emplace(path);
-    } catch (const std::system_error& error) {
-        // In the foreground nobody depends on a file that nobody has asked for.
-        const bool asked = !settings.workPath->isDefault() || !settings.pidFile->isDefault();
-        if (asked || m_command == Command::daemon) throw;
-        SYLAR_LOG_WARN(SystemLogger()) << "running without a pid file: " << error.what();
-    }
-}
-
-void Application::Launch::redirectErrors() const {
-    const AppSettings& settings = AppSettings::Get();
-    const std::string path = settings.workFile(settings.errorFile);
-    if (m_command == Command::daemon && !path.empty()) RedirectStandardError(path);
-}
-
 int Application::Launch::serve() {
-    if (!m_inheritance.supervised) lockPidFile();
-    redirectErrors();
+    auto pidFile = m_inheritance.supervised ? nullptr : LockPidFile(m_command);
+    OpenErrorFile(m_command);
+    // A log on stdout would only repeat what stderr has just said.
+    if (m_inheritance.supervised || !LogsOnlyToStdout()) {
+        for (const std::string& warning : m_warnings) SYLAR_LOG_WARN(SystemLogger()) << warning;
+    }
     m_running = &m_service.emplace(m_directory, std::move(m_inheritance));
     return RunService(*m_service,
                       {.onFailure = [this](const std::string& cause) { complain(cause); },
-                       .onAbandon = [this] { m_pidFile.reset(); }});
+                       .onAbandon = [&] { pidFile.reset(); }});
 }
 
 int Application::Launch::supervise(const StartedCallback& onStarted) {
-    lockPidFile();
-    redirectErrors();
+    const auto pidFile = LockPidFile(m_command);
+    OpenErrorFile(m_command);
     // By the name that started us, which may be a link that points at a new release by now.
     const auto execute = [this](int channel, const std::vector<SharedListener>& listeners) -> int {
         Inheritance::Bequeath(channel, listeners);
@@ -167,16 +175,13 @@ int Application::Launch::supervise(const StartedCallback& onStarted) {
 
 int Application::Launch::detach() {
     const std::string status = RunDetached([this](const StartedCallback& onStarted) {
-        // This process ends without returning from `run`.
-        const std::unique_ptr<Launch, void (*)(Launch*)> removePidFile(
-            this, [](Launch* launch) { launch->m_pidFile.reset(); });
         return supervise([&](const std::string& text) {
             onStarted(fmt::format("process {} is {}", getpid(), text));
         });
     });
     fmt::print("{}\n", status);
-    if (LogsOnlyToStdout()) {
-        complain("warning: -d silences the log on stdout; give root a FileLogAppender");
+    if (LogsOnlyToStdout() && !ErrorFilePath().empty()) {
+        fmt::print("its log is in {}\n", ErrorFilePath());
     }
     return 0;
 }

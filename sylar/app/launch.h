@@ -6,7 +6,7 @@
 
 #include "sylar/app/application.h"
 #include "sylar/app/command_line.h"
-#include "sylar/app/pid_file.h"
+#include "sylar/app/configuration.h"
 #include "sylar/app/service.h"
 #include "sylar/app/supervisor.h"
 
@@ -25,12 +25,10 @@ private:
     template <class Step>
     void attempt(Step step);
     void complain(const std::string& cause) const;
-    void printWarnings(const ConfigReport& report) const;
+    void warn(const std::vector<std::string>& warnings);
 
-    ConfigReport readConfiguration();
+    ConfigReport take(const detail::Configuration& configuration) const;
     void readModuleOptions();
-    void lockPidFile();
-    void redirectErrors() const;
     int serve();
     int supervise(const detail::StartedCallback& onStarted);
     int detach();
@@ -39,11 +37,11 @@ private:
     char** m_argv = nullptr;
     std::string m_program = "sylar";
     std::string m_directory;
+    std::vector<std::string> m_warnings;
     detail::Command m_command = detail::Command::foreground;
     detail::Inheritance m_inheritance;
     int m_supervisor = -1;
     std::optional<int> m_exitStatus = 1;  // Empty while there is something to run.
-    std::optional<detail::PidFile> m_pidFile;
     std::optional<detail::Service> m_service;
     std::atomic<const detail::Service*> m_running{nullptr};
 };

@@ -23,6 +23,8 @@ void WriteMetric(MetricsWriter& writer, const std::string& name, const std::stri
 
 }  // namespace
 
+Metrics* MetricsMgr::GetInstance() { return Singleton<Metrics>::GetInstance(); }
+
 uint64_t Counter::value() const noexcept {
     uint64_t total = 0;
     for (const auto& shard : m_shards) total += shard.load(std::memory_order_relaxed);
@@ -57,10 +59,13 @@ double Histogram::sum() const noexcept {
 }
 
 template <class Kind, class... Arguments>
-Kind& Metrics::obtain(const std::string& name, const std::string& help, const MetricLabels& labels,
+Kind& Metrics::obtain(const std::string& name, const std::string& help, MetricLabels labels,
                       const Arguments&... arguments) {
+    // To Prometheus, an empty value is no label.
+    std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
     const Spinlock::Lock lock(m_lock);
-    if (const auto family = m_metrics.find(name); family != m_metrics.end()) {
+    const auto family = m_metrics.find(name);
+    if (family != m_metrics.end()) {
         if (!std::holds_alternative<Kind*>(family->second.begin()->second)) {
             throw std::invalid_argument(name + " is a metric of another kind");
         }
@@ -71,7 +76,7 @@ Kind& Metrics::obtain(const std::string& name, const std::string& help, const Me
     const auto collector = std::make_shared<const Collector>(
         [=](MetricsWriter& writer) { WriteMetric(writer, name, help, labels, *metric); });
     MetricsWriter trial;
-    (*collector)(trial);
+    (*collector)(family == m_metrics.end() ? m_firstOfEachName : trial);
     m_collectors.push_back(collector);
     m_metrics[name].emplace(labels, metric.get());
     return *metric;

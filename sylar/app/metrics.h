@@ -74,8 +74,9 @@ class Metrics {
 public:
     using Collector = std::function<void(MetricsWriter&)>;
 
-    /// The metric with this name and these labels, made on first use. It is never destroyed, so
-    /// keep the reference, and do not take label values from clients. These throw
+    /// The metric with this name and these labels, made on first use, which also fixes its help and
+    /// bounds. It is never destroyed, so keep the reference, and do not take label values from
+    /// clients: a counter takes 2 KiB and a histogram 8. These never park, and throw
     /// `std::invalid_argument` for what `MetricsWriter` refuses.
     Counter& counter(const std::string& name, const std::string& help,
                      const MetricLabels& labels = {});
@@ -87,21 +88,25 @@ public:
     /// and may park. An exception from it is logged.
     void addCollector(Collector collector);
 
-    /// Writes every metric, and runs every collector.
+    /// Writes every metric, and runs every collector. It parks if one of those does.
     void collect(MetricsWriter& writer) const;
 
 private:
     using Metric = std::variant<Counter*, Gauge*, Histogram*>;
 
     template <class Kind, class... Arguments>
-    Kind& obtain(const std::string& name, const std::string& help, const MetricLabels& labels,
+    Kind& obtain(const std::string& name, const std::string& help, MetricLabels labels,
                  const Arguments&... arguments);
 
     mutable Spinlock m_lock;  // Guards all that follows.
     std::map<std::string, std::map<MetricLabels, Metric>> m_metrics;
+    MetricsWriter m_firstOfEachName;  // It refuses a name that clashes with an earlier one.
     std::vector<std::shared_ptr<const Collector>> m_collectors;  // One for each metric, too.
 };
 
-using MetricsMgr = Singleton<Metrics>;
+/// The one of the process, for every module too, whatever symbols that hides.
+struct MetricsMgr {
+    static Metrics* GetInstance();
+};
 
 }  // namespace sylar

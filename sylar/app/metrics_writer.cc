@@ -12,6 +12,8 @@
 namespace sylar {
 namespace {
 
+constexpr std::string_view kHistogramKind = "histogram";
+
 void RequireMetricName(std::string_view name) {
     const auto allowed = [](char c) {
         return (ToLower(c) >= 'a' && ToLower(c) <= 'z') || (c >= '0' && c <= '9') || c == '_';
@@ -48,33 +50,38 @@ std::string FormatMetricValue(double value) {
     return fmt::format("{}", value);
 }
 
-// To Prometheus, an empty value is no label.
+// The text between the braces. To Prometheus, an empty value is no label.
 std::string FormatLabels(const MetricLabels& labels) {
     std::string text;
     for (const auto& [name, value] : labels) {
         RequireMetricName(name);
         if (value.empty()) continue;
-        text += fmt::format("{}{}=\"{}\"", text.empty() ? '{' : ',', name,
-                            EscapeMetricText(value, true));
+        if (!text.empty()) text += ',';
+        text.append(name).append("=\"").append(EscapeMetricText(value, true)).append("\"");
     }
-    return text.empty() ? text : text + '}';
+    return text;
 }
 
-std::string FormatSample(std::string_view name, std::string_view suffix, const MetricLabels& labels,
+std::string FormatSample(std::string_view name, std::string_view suffix, std::string_view labels,
                          double value) {
-    return fmt::format("{}{}{} {}\n", name, suffix, FormatLabels(labels), FormatMetricValue(value));
+    std::string line(name);
+    line += suffix;
+    if (!labels.empty()) line.append("{").append(labels).append("}");
+    return line.append(" ").append(FormatMetricValue(value)).append("\n");
 }
 
 }  // namespace
 
 void MetricsWriter::counter(std::string_view name, std::string_view help, double value,
                             const MetricLabels& labels) {
-    add(name, "counter", help, labels, FormatSample(name, "", labels, value));
+    const std::string series = FormatLabels(labels);
+    add(name, "counter", help, series, FormatSample(name, "", series, value));
 }
 
 void MetricsWriter::gauge(std::string_view name, std::string_view help, double value,
                           const MetricLabels& labels) {
-    add(name, "gauge", help, labels, FormatSample(name, "", labels, value));
+    const std::string series = FormatLabels(labels);
+    add(name, "gauge", help, series, FormatSample(name, "", series, value));
 }
 
 void MetricsWriter::histogram(std::string_view name, std::string_view help,
@@ -87,31 +94,47 @@ void MetricsWriter::histogram(std::string_view name, std::string_view help,
             "{} needs finite, rising bounds, one more count than bounds, and no label \"le\"",
             name));
     }
+    const std::string series = FormatLabels(labels);
+    const std::string beforeBound = series + (series.empty() ? "le=\"" : ",le=\"");
     std::string lines;
-    MetricLabels bucket = labels;
     double total = 0;
     for (size_t i = 0; i < counts.size(); ++i) {
         total += static_cast<double>(counts[i]);
-        bucket["le"] = FormatMetricValue(i < bounds.size() ? bounds[i] : INFINITY);
-        lines += FormatSample(name, "_bucket", bucket, total);
+        const std::string bound = FormatMetricValue(i < bounds.size() ? bounds[i] : INFINITY);
+        lines += FormatSample(name, "_bucket", beforeBound + bound + '"', total);
     }
-    lines += FormatSample(name, "_sum", labels, sum) + FormatSample(name, "_count", labels, total);
-    add(name, "histogram", help, labels, std::move(lines));
+    lines += FormatSample(name, "_sum", series, sum) + FormatSample(name, "_count", series, total);
+    add(name, kHistogramKind, help, series, std::move(lines));
+}
+
+// A histogram "x" has the samples "x_bucket", "x_sum" and "x_count".
+void MetricsWriter::requireNoClash(std::string_view name, std::string_view kind) const {
+    for (const std::string_view suffix : {"_bucket", "_sum", "_count"}) {
+        auto other = m_families.end();
+        if (kind == kHistogramKind) other = m_families.find(std::string(name).append(suffix));
+        if (name.ends_with(suffix)) {
+            const auto stem = m_families.find(name.substr(0, name.size() - suffix.size()));
+            if (stem != m_families.end() && stem->second.kind == kHistogramKind) other = stem;
+        }
+        if (other == m_families.end()) continue;
+        throw std::invalid_argument(
+            fmt::format("{} and {} would have samples of the same name", name, other->first));
+    }
 }
 
 void MetricsWriter::add(std::string_view name, std::string_view kind, std::string_view help,
-                        const MetricLabels& labels, std::string lines) {
-    RequireMetricName(name);
+                        const std::string& series, std::string lines) {
     auto family = m_families.find(name);
     if (family == m_families.end()) {
+        RequireMetricName(name);
+        requireNoClash(name, kind);
         family = m_families.emplace(name, Family{kind, EscapeMetricText(help, false), {}}).first;
     }
     if (family->second.kind != kind) {
         throw std::invalid_argument(fmt::format("{} is a {} already", name, family->second.kind));
     }
-    const std::string series = FormatLabels(labels);
     if (!family->second.linesByLabels.emplace(series, std::move(lines)).second) {
-        throw std::invalid_argument(fmt::format("{}{} has been written already", name, series));
+        throw std::invalid_argument(fmt::format("{}{{{}}} has been written already", name, series));
     }
 }
 

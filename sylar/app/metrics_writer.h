@@ -11,10 +11,12 @@ namespace sylar {
 /// Label names and their values. A value may be any text.
 using MetricLabels = std::map<std::string, std::string>;
 
-/// Gathers samples, in any order, into Prometheus' text format. It is for one thread at a time.
+/// Gathers samples, in any order, into Prometheus' text format. It is for one thread at a time,
+/// and never parks.
 ///
 /// Each call throws `std::invalid_argument`, and adds nothing, for a name that Prometheus would
-/// refuse, for one that has been written as another kind, and for a sample that it has already.
+/// refuse, for one that has been written as another kind or is part of a histogram, and for a
+/// sample that it has already.
 class MetricsWriter {
 public:
     /// A count that only grows. Its name should end in "_total".
@@ -38,7 +40,8 @@ private:
     };
 
     void add(std::string_view name, std::string_view kind, std::string_view help,
-             const MetricLabels& labels, std::string lines);
+             const std::string& series, std::string lines);
+    void requireNoClash(std::string_view name, std::string_view kind) const;
 
     std::map<std::string, Family, std::less<>> m_families;
 };

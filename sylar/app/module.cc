@@ -25,6 +25,8 @@ Module::Module(std::string name, std::string version, std::string filename)
 
 Module::~Module() = default;
 
+ModuleManager* ModuleMgr::GetInstance() { return Singleton<ModuleManager>::GetInstance(); }
+
 void ModuleManager::add(Module::ptr module) {
     if (!module) throw std::invalid_argument("the module is null");
     const Spinlock::Lock lock(m_lock);
@@ -40,9 +42,12 @@ void ModuleManager::load(const std::string& path) {
     namespace fs = std::filesystem;
     if (!fs::is_directory(path)) return loadFile(fs::absolute(path));
     std::set<std::string> files;
-    for (const fs::path& file : fs::recursive_directory_iterator(fs::absolute(path))) {
-        const bool hidden = file.filename().string().starts_with('.');
-        if (file.extension() == ".so" && !hidden) files.insert(file);
+    for (fs::recursive_directory_iterator entry(fs::absolute(path)); entry != end(entry); ++entry) {
+        if (entry->path().filename().string().starts_with('.')) {
+            entry.disable_recursion_pending();
+        } else if (entry->path().extension() == ".so") {
+            files.insert(entry->path());
+        }
     }
     for (const std::string& file : files) loadFile(file);
 }

@@ -71,15 +71,16 @@ private:
     std::string m_filename;
 };
 
-/// Any thread may call any method.
+/// Any thread may call any method, and none parks.
 class ModuleManager {
 public:
     /// Throws `std::invalid_argument` for null, or for a name that is taken.
     void add(Module::ptr module);
 
     /// Adds the module of the shared object at `path`, or those of all `.so` files below a
-    /// directory in the order of their names. Their code stays loaded for good. It blocks the
-    /// thread, and throws `std::runtime_error` naming the file that could not be used.
+    /// directory in the order of their names, except under names that start with a dot. Their code
+    /// stays loaded for good. It blocks the thread, and throws `std::runtime_error` naming the file
+    /// that could not be used.
     void load(const std::string& path);
 
     /// The module with this name, or null.
@@ -98,6 +99,9 @@ private:
     std::vector<Module::ptr> m_modules;  // Guarded by m_lock.
 };
 
-using ModuleMgr = Singleton<ModuleManager>;
+/// The one of the process, for every module too, whatever symbols that hides.
+struct ModuleMgr {
+    static ModuleManager* GetInstance();
+};
 
 }  // namespace sylar

@@ -5,9 +5,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include <filesystem>
-
 #include "sylar/app/os_error.h"
+#include "sylar/app/work_file.h"
 #include "sylar/base/text.h"
 
 namespace sylar::detail {
@@ -20,15 +19,6 @@ std::string ReadPid(int file) {
 }
 
 }  // namespace
-
-UniqueFd CreateWorkFile(const std::string& path, int flags) {
-    std::error_code error;
-    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
-    UniqueFd file(open(path.c_str(), flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0644));
-    if (file) return file;
-    if (error) errno = error.value();
-    ThrowErrno("write", path + " (see server.work_path)");
-}
 
 PidFile::PidFile(std::string path) : m_path(std::move(path)) {
     // The last holder may remove the file between our open and our lock.

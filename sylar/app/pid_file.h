@@ -23,8 +23,4 @@ private:
     UniqueFd m_file;
 };
 
-/// Opens a file for writing with `flags`, making it and its directories. It follows no link in the
-/// last part of the path. Throws `std::system_error`.
-UniqueFd CreateWorkFile(const std::string& path, int flags);
-
 }  // namespace sylar::detail

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "sylar/app/configuration.h"
 #include "sylar/app/server_setting.h"
+#include "sylar/app/standard_streams.h"
 #include "sylar/log/logger.h"
 
 namespace sylar::detail {
@@ -36,16 +36,18 @@ void ReloadCertificate(const HostedServer& hosted, const std::vector<ServerConfi
 
 }  // namespace
 
-Reloader::Reloader(std::string directory)
-    : m_directory(std::move(directory)), m_serversAtStart(ConfiguredServers()) {
+Reloader::Reloader() : m_serversAtStart(ConfiguredServers()) {
     Config::Visit([&](const ConfigVarBase::ptr& setting) {
         if (!setting->needsRestart() || setting->getName() == "servers") return;
         m_valuesAtStart[setting->getName()] = setting->toString();
     });
 }
 
-ConfigReport Reloader::reload(const std::vector<HostedServer>& servers) const {
-    ConfigReport report = LoadConfiguration(m_directory);
+ConfigReport Reloader::reload(const Configuration& configuration,
+                              const std::vector<HostedServer>& servers) const {
+    ConfigReport report = configuration.apply();
+    RouteStdoutLog();
+    for (const std::string& warning : report.warnings) SYLAR_LOG_WARN(SystemLogger()) << warning;
     report.needRestart = keysNeedingRestart();
     if (!report) {
         SYLAR_LOG_PRINT_ERROR(SystemLogger(), "the reload changed nothing: {}",

@@ -5,24 +5,24 @@
 #include <string>
 #include <vector>
 
+#include "sylar/app/configuration.h"
 #include "sylar/app/hosted_server.h"
-#include "sylar/config/config.h"
 
 namespace sylar::detail {
 
 class Reloader {
 public:
     /// Takes the present settings as the ones that the service was started with.
-    explicit Reloader(std::string directory);
+    Reloader();
 
-    /// Loads the files and certificates again, or changes nothing, and logs which. `needRestart`
-    /// lists all that differs from the start, whichever reload brought it. It parks.
-    ConfigReport reload(const std::vector<HostedServer>& servers) const;
+    /// Applies the files and loads the certificates again, or changes nothing, and logs which.
+    /// `needRestart` lists all that differs from the start, whichever reload brought it. It parks.
+    ConfigReport reload(const Configuration& configuration,
+                        const std::vector<HostedServer>& servers) const;
 
 private:
     std::vector<std::string> keysNeedingRestart() const;
 
-    const std::string m_directory;
     const std::vector<ServerConfig> m_serversAtStart;
     std::map<std::string, std::string> m_valuesAtStart;
 };

@@ -33,8 +33,9 @@ struct ConfigCodec<AddressList> {
     static AddressList Decode(const ConfigReader& reader) {
         if (reader.node().kind == ConfigNode::Kind::scalar) return {{DecodeOne(reader)}};
         AddressList list;
-        for (const ConfigNode& item : reader.items())
+        for (const ConfigNode& item : reader.items()) {
             list.texts.push_back(DecodeOne({reader, item}));
+        }
         if (list.texts.empty()) reader.fail("it needs at least one address");
         return list;
     }
@@ -87,6 +88,29 @@ void CheckCertificate(const ServerConfig& server, const ConfigFields& fields) {
         server.loadTls();
     } catch (const TlsError& error) {
         fields.reject("cert_file", error.what());
+    }
+}
+
+// Whether serving `root` gives `path` away. A name that starts with a dot is never served.
+bool Publishes(const std::string& root, const std::string& path) {
+    std::error_code unknown;
+    const std::filesystem::path below = std::filesystem::relative(path, root, unknown);
+    return !below.empty() && std::ranges::none_of(below, [](const std::filesystem::path& name) {
+        return name.native().starts_with('.');
+    });
+}
+
+void WarnOfPublishedSecrets(const ServerConfig& server, const ConfigFields& fields) {
+    const Env& env = *EnvMgr::GetInstance();
+    std::vector<std::string> secrets = {env.getConfigPath()};
+    if (server.ssl) {
+        secrets.push_back(env.findFile(server.keyFile.empty() ? server.certFile : server.keyFile));
+    }
+    for (const auto& [prefix, root] : server.staticRoots) {
+        for (const std::string& secret : secrets) {
+            if (!Publishes(env.findFile(root), secret)) continue;
+            fields.warn("static", fmt::format("serving \"{}\" publishes {}", root, secret));
+        }
     }
 }
 
@@ -152,9 +176,11 @@ void ServerConfig::describe(ConfigFields& fields) {
     fields.optional("ssl", usesTls);
     ssl = usesTls.value_or(false);
     fields.optional("cert_file", certFile);
-    if (!usesTls && !certFile.empty())
+    if (!usesTls && !certFile.empty()) {
         fields.reject("cert_file", "add \"ssl: true\" or \"ssl: false\"");
+    }
     fields.optional("key_file", keyFile);
+    if (!usesTls && !keyFile.empty()) fields.warn("key_file", "without \"ssl: true\" it is unused");
     fields.optional("client_ca_file", clientCaFile);
     if (ssl && fields.isReading()) CheckCertificate(*this, fields);
     if (!ssl && !clientCaFile.empty()) fields.reject("client_ca_file", "it needs \"ssl: true\"");
@@ -163,6 +189,7 @@ void ServerConfig::describe(ConfigFields& fields) {
     fields.optional("process_worker", processWorker, {.validate = CheckPoolName});
     fields.optional("static", staticRoots, {.validate = CheckStaticRoots});
     if (type == "echo" && !staticRoots.empty()) fields.reject("static", "it needs an HTTP server");
+    if (fields.isReading()) WarnOfPublishedSecrets(*this, fields);
     fields.optional("access_log", accessLog);
     fields.optional("args", args, {.secret = true});
 }

@@ -18,7 +18,7 @@ struct ServerConfig {
     std::vector<std::string> addresses;
     std::string type = "http";
     std::string name;
-    /// For logs, metrics and `Application::getServer`. An Application fills in an empty one.
+    /// For the log, metrics and `Application::getServerById`. An Application fills in an empty one.
     std::string id;
 
     bool keepAlive = true;
@@ -43,7 +43,8 @@ struct ServerConfig {
     std::map<std::string, std::string> args;
 
     /// Reads the certificate's files, as `TlsContext::Server` does. It keeps the other options of
-    /// `current`, if there is one.
+    /// `current`, if there is one. Any thread may call it. It blocks the thread, and throws
+    /// `TlsError`.
     TlsContext::ptr loadTls(const TlsContext::ptr& current = nullptr) const;
 
     void describe(ConfigFields& fields);

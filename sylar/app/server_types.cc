@@ -1,10 +1,7 @@
 #include "sylar/app/server_types.h"
 
-#include <map>
-
 #include "sylar/base/singleton.h"
-#include "sylar/base/spinlock.h"
-#include "sylar/base/text.h"
+#include "sylar/config/named_factories.h"
 #include "sylar/http/ws_server.h"
 
 namespace sylar {
@@ -43,38 +40,26 @@ TcpServer::ptr MakeWSServer(const ServerConfig&, const ServerWorkers& workers) {
     return std::make_shared<http::WSServer>(workers.process, workers.io, workers.accept);
 }
 
-struct ServerTypes {
+struct ServerTypes : detail::NamedFactories<ServerFactory> {
     static ServerTypes& Get() { return *Singleton<ServerTypes>::GetInstance(); }
 
-    Spinlock lock;
-    std::map<std::string, ServerFactory> factories = {  // Guarded by lock.
-        {"echo", MakeEchoServer},
-        {"http", MakeHttpServer},
-        {"ws", MakeWSServer}};
+    ServerTypes() {
+        add("echo", MakeEchoServer);
+        add("http", MakeHttpServer);
+        add("ws", MakeWSServer);
+    }
 };
 
 }  // namespace
 
 void RegisterServerType(const std::string& type, ServerFactory factory) {
-    ServerTypes& types = ServerTypes::Get();
-    const Spinlock::Lock lock(types.lock);
-    types.factories[ToLower(type)].swap(factory);
+    ServerTypes::Get().add(type, std::move(factory));
 }
 
 ServerFactory detail::FindServerType(const std::string& type) {
-    ServerTypes& types = ServerTypes::Get();
-    const Spinlock::Lock lock(types.lock);
-    const auto found = types.factories.find(ToLower(type));
-    return found == types.factories.end() ? nullptr : found->second;
+    return ServerTypes::Get().find(type);
 }
 
-std::vector<std::string> detail::ServerTypeNames() {
-    ServerTypes& types = ServerTypes::Get();
-    const Spinlock::Lock lock(types.lock);
-    std::vector<std::string> names;
-    names.reserve(types.factories.size());
-    for (const auto& [name, factory] : types.factories) names.push_back(name);
-    return names;
-}
+std::vector<std::string> detail::ServerTypeNames() { return ServerTypes::Get().names(); }
 
 }  // namespace sylar

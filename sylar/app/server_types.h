@@ -22,7 +22,8 @@ struct ServerWorkers {
 using ServerFactory = std::function<TcpServer::ptr(const ServerConfig&, const ServerWorkers&)>;
 
 /// Adds or replaces a type, whose letter case does not matter. Any thread may call it, before the
-/// configuration is read: from a module's constructor, or before `Application::init`.
+/// configuration is read: from a module's constructor, or before `Application::init`. It never
+/// parks.
 void RegisterServerType(const std::string& type, ServerFactory factory);
 
 namespace detail {

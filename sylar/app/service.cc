@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include "sylar/app/admin_server.h"
-#include "sylar/app/detach.h"
 #include "sylar/app/notice.h"
 #include "sylar/app/server_setting.h"
 #include "sylar/app/settings.h"
+#include "sylar/app/standard_streams.h"
 #include "sylar/io/worker_manager.h"
 #include "sylar/log/logger.h"
 #include "sylar/sync/spawn.h"
@@ -77,7 +77,7 @@ void Service::start() {
             TakeStep(*module, &Module::onServerUp, "onServerUp");
         }
     });
-    m_reloader.emplace(m_directory);
+    m_reloader.emplace();
     becomeReady();
 }
 
@@ -155,7 +155,8 @@ void Service::reload() {
     ReopenOutputs();
     ConfigReport report;
     try {
-        onMainPool([&] { report = m_reloader->reload(*status().servers); });
+        const Configuration configuration(m_directory);  // Here, a slow disk holds up no worker.
+        onMainPool([&] { report = m_reloader->reload(configuration, *status().servers); });
     } catch (const std::exception& error) {
         report.errors = {error.what()};
         SYLAR_LOG_ERROR(SystemLogger()) << "the reload failed: " << error.what();

@@ -1,12 +1,8 @@
 #include "sylar/app/settings.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <filesystem>
 
 #include "sylar/app/listen_address.h"
-#include "sylar/base/text.h"
 
 namespace sylar::detail {
 namespace {
@@ -29,7 +25,8 @@ AppSettings RegisterAppSettings() {
             "server.stop_timeout", 10s, "how long a stop then waits for requests under way",
             {.min = 0ms, .max = 24h}),
         .errorFile = text("daemon.error_file", "sylar.err",
-                          "the file that takes standard error under -d; \"\" for none"),
+                          "under -d, the file for standard error and for a log that has no file; "
+                          "\"\" for none"),
         .startTimeout = Config::Lookup<std::chrono::milliseconds>(
             "daemon.start_timeout", 60s, "how long a supervisor waits for its child to be ready",
             {.min = 1ms, .needsRestart = true}),
@@ -49,45 +46,6 @@ AppSettings RegisterAppSettings() {
 // The keys are known before any file is loaded.
 [[maybe_unused]] const AppSettings& g_appSettings = AppSettings::Get();
 
-bool SoundsSecret(std::string_view key) {
-    const std::string name = ToLower(key);
-    const auto ends = [&](std::string_view word) {
-        return name.ends_with(word) || name.ends_with(std::string(word) + 's');
-    };
-    constexpr std::string_view kWords[] = {"password",   "passwd",     "passphrase", "secret",
-                                           "token",      "credential", "api_key",    "apikey",
-                                           "secret_key", "private_key"};
-    return std::ranges::any_of(kWords, ends);
-}
-
-// Such as "redis://user:word@host" and "host=db password=word".
-bool HoldsPassword(std::string_view text) {
-    const size_t scheme = text.find("://");
-    return (scheme != text.npos && text.find(':', scheme + 1) < text.rfind('@') + 1) ||
-           ToLower(text).find("password=") != text.npos;
-}
-
-ConfigNode WithSecretsMarked(ConfigNode node) {
-    node.secret = node.secret || SoundsSecret(node.key) || HoldsPassword(node.text);
-    if (!node.sharedChildren) return node;
-    std::vector<ConfigNode> children;
-    for (const ConfigNode& child : node.children()) children.push_back(WithSecretsMarked(child));
-    node.sharedChildren = std::make_shared<const std::vector<ConfigNode>>(std::move(children));
-    return node;
-}
-
-std::string AsYamlEntry(const std::string& key, ConfigNode value) {
-    value.key = key;
-    return ConfigNode::Parent(ConfigNode::Kind::map, {WithSecretsMarked(std::move(value))})
-        .toString(true);
-}
-
-std::string AsComment(std::string_view text) {
-    std::string comment = "# ";
-    for (const char c : text) comment += c == '\n' ? std::string("\n# ") : std::string(1, c);
-    return comment + '\n';
-}
-
 }  // namespace
 
 const AppSettings& AppSettings::Get() {
@@ -100,20 +58,6 @@ std::string AppSettings::workFile(const Text& name) const {
     namespace fs = std::filesystem;
     return fs::absolute(workPath->isDefault() ? fs::path(name->getValue())
                                               : fs::path(workPath->getValue()) / name->getValue());
-}
-
-std::string DescribeSettings() {
-    std::string text;
-    Config::Visit([&](const ConfigVarBase::ptr& setting) {
-        const std::string& name = setting->getName();
-        if (!text.empty()) text += '\n';
-        if (!setting->getDescription().empty()) text += AsComment(setting->getDescription());
-        const std::string initial = AsYamlEntry(name, setting->defaultToNode());
-        text += AsComment(fmt::format("default: {}{}", Trim(initial.substr(initial.find(':') + 1)),
-                                      setting->needsRestart() ? "; a change needs a restart" : ""));
-        text += AsYamlEntry(name, setting->toNode()) + '\n';
-    });
-    return text;
 }
 
 }  // namespace sylar::detail

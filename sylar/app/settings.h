@@ -1,9 +1,8 @@
-// Internal. The settings of the daemon, and their display.
+// Internal. The settings of the daemon.
 #pragma once
 
 #include <chrono>
 #include <string>
-#include <vector>
 
 #include "sylar/config/config.h"
 
@@ -28,9 +27,5 @@ struct AppSettings {
     Text modulePath;
     Text adminAddress;
 };
-
-/// Every setting as YAML, with its description and default in comments. It hides what is marked as
-/// secret, what is named like a password, secret or token, and connection strings with a password.
-std::string DescribeSettings();
 
 }  // namespace sylar::detail

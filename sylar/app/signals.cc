@@ -51,8 +51,9 @@ int CatchSignals(std::initializer_list<int> numbers) {
 
 std::vector<int> TakeSignals() {
     std::vector<int> numbers;
-    for (unsigned char number = 0; read(g_signalReader, &number, 1) == 1;)
+    for (unsigned char number = 0; read(g_signalReader, &number, 1) == 1;) {
         numbers.push_back(number);
+    }
     return numbers;
 }
 

@@ -80,8 +80,9 @@ std::string RenderTroubles(const ServiceStatus& status) {
         html += fmt::format("<p class=\"bad\">{}</p>\n", EscapeHtml(text));
     };
     for (const std::string& error : status.reloadErrors) note("The last reload failed: " + error);
-    for (const std::string& key : status.needRestart)
+    for (const std::string& key : status.needRestart) {
         note(key + " has changed, and needs a restart");
+    }
     return html;
 }
 

@@ -53,8 +53,9 @@ std::optional<std::string> SupervisedChild::nextNotice() {
         if (!received->text.starts_with(notice::kPrivate)) return std::move(received->text);
         if (const auto name = ValueOfNotice(*received, notice::kListener)) {
             // The descriptor is dropped if we are at our limit. The next child then binds anew.
-            if (received->attachment)
+            if (received->attachment) {
                 m_listeners.push_back({std::move(received->attachment), *name});
+            }
         } else if (const auto limit = ValueOfNotice(*received, notice::kStopLimit)) {
             m_stopLimit = Milliseconds(std::strtoull(limit->c_str(), nullptr, 10));
         } else if (const auto cause = ValueOfNotice(*received, notice::kFailure)) {

@@ -4,11 +4,11 @@
 #include <csignal>
 
 #include "sylar/app/daemon.h"
-#include "sylar/app/detach.h"
 #include "sylar/app/listener_stock.h"
 #include "sylar/app/notice.h"
 #include "sylar/app/settings.h"
 #include "sylar/app/signals.h"
+#include "sylar/app/standard_streams.h"
 #include "sylar/log/logger.h"
 #include "sylar/net/socket_use.h"
 

@@ -82,6 +82,40 @@ TEST_CASE("a check creates no file, and warns of a misspelt key", "[app]") {
     CHECK_FALSE(std::filesystem::exists(site.path("log")));
 }
 
+TEST_CASE("showing the settings creates no file", "[app]") {
+    const Site site;
+    CHECK_THAT(site.run({"--settings"}).out, Containing("main.log"));
+    CHECK_FALSE(std::filesystem::exists(site.path("log")));
+}
+
+TEST_CASE("the warnings of a start reach both standard error and the log", "[app]") {
+    Site site;
+    site.write("conf/more.yml", "server.stop_timeot: 1s");
+    const Subprocess& process = site.start({GENERATE("-s", "--supervise"), "--color"});
+    for (const std::string& text : {process.err(), site.log()}) {
+        CHECK(CountOf(text, "server.stop_timeot: unknown key") == 1);
+        CHECK(CountOf(text, "no module describes the option --color") == 1);
+    }
+}
+
+TEST_CASE("a server that gives a secret away, or leaves its key unused, gets a warning", "[app]") {
+    const Site site;
+    Authority authority;
+    const Certificate leaf = authority.issue();
+    site.write("conf/www/site.pem", ReadFile(leaf.certFile) + ReadFile(leaf.keyFile));
+    const auto warningsOf = [&](const std::string& keys) {
+        site.setServers({"{address: '127.0.0.1:0', " + keys + "}"});
+        const Outcome run = site.run({"-t"});
+        CHECK(run.exitCode == 0);
+        return run.err;
+    };
+    CHECK(warningsOf("static: {/: www}").empty());
+    CHECK_THAT(warningsOf("static: {/: ..}"), Containing("publishes " + site.path("conf")));
+    CHECK_THAT(warningsOf("static: {/: www}, ssl: on, cert_file: www/site.pem"),
+               Containing("publishes " + site.path("conf/www/site.pem")));
+    CHECK_THAT(warningsOf("key_file: www/site.pem"), Containing("it is unused"));
+}
+
 TEST_CASE("a wrong server is refused with file, line and cause", "[app]") {
     const auto [server, cause] = GENERATE(table<const char*, const char*>({
         {"address: ':1', type: htp", "\"htp\" is not a server type; there are: echo, http, prefix"},

@@ -66,6 +66,16 @@ TEST_CASE("what Prometheus would refuse is refused when it is registered", "[app
     CHECK(Scrape(metrics) == "# HELP taken \n# TYPE taken counter\ntaken 0\n");
 }
 
+TEST_CASE("no two metrics give samples of the same name and labels", "[app]") {
+    Metrics metrics;
+    CHECK(&metrics.counter("c", "", {{"path", ""}}) == &metrics.counter("c", ""));
+    metrics.histogram("a", "", {1});
+    metrics.gauge("b_sum", "");
+    CHECK_THROWS_WITH(metrics.counter("a_count", ""), Containing("a_count and a would have"));
+    CHECK_THROWS_WITH(metrics.histogram("b", "", {1}), Containing("b and b_sum would have"));
+    CHECK_NOTHROW(metrics.gauge("c_count", ""));
+}
+
 TEST_CASE("a collector that repeats a sample is logged, and spoils no other", "[app]") {
     const LogCapture log("system");
     Metrics metrics;
@@ -74,7 +84,7 @@ TEST_CASE("a collector that repeats a sample is logged, and spoils no other", "[
     metrics.addCollector([](MetricsWriter& writer) { writer.gauge("y", "", 3); });
     CHECK_THAT(Scrape(metrics),
                Containing("\nx 1\n") && !Containing("x 2") && Containing("\ny 3\n"));
-    CHECK_THAT(log.text(), Containing("x has been written already"));
+    CHECK_THAT(log.text(), Containing("x{} has been written already"));
 }
 
 TEST_CASE("no update is lost among more threads than shards", "[app]") {

@@ -45,6 +45,9 @@ TEST_CASE("modules load from a directory, but not two of one name", "[app]") {
     site.write("conf/plugins/below/notes.txt", "");
     std::filesystem::create_symlink(BinPath("probe_module.so"),
                                     site.path("conf/plugins/below/a.so"));
+    std::filesystem::create_directory(site.path("conf/plugins/..data"));
+    std::filesystem::create_symlink(BinPath("probe_module.so"),
+                                    site.path("conf/plugins/..data/a.so"));
     CHECK_THAT(site.run({"-p"}).out, Containing("--colour"));
     std::filesystem::create_symlink(BinPath("probe_module.so"), site.path("conf/plugins/z.so"));
     CHECK_THAT(site.run({"-t"}).err, Containing("z.so: there is a module named"));
@@ -115,7 +118,9 @@ TEST_CASE("the admin pages show the service and hide its secrets", "[app]") {
     Site site;
     site.write("conf/probe.yml",
                "probe: {marked: hush1, database: {user: ann, Password: hush2, a: 'db://u:hush4@h', "
-               "b: 'host=h password=hush5', c: 'db://u@h:1'}}");
+               "b: 'host=h password=hush5', c: 'db://u@h:1', d: 'u:hush6@tcp(h)/db', "
+               "e: 'Uid=u;Pwd=hush7', f: 'https://h/?api_key=hush8', secret_access_key: hush9, "
+               "pass: hush10}}");
     site.setServers({"{id: web, address: '127.0.0.1:0', args: {dsn: hush3}}"});
     site.start();
     site.get("/count?with=a%22b");

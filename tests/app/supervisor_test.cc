@@ -157,6 +157,37 @@ TEST_CASE("-d returns once the service is ready, and leaves the terminal", "[app
     CHECK_FALSE(std::filesystem::exists(site.path("run/sylar.pid")));
 }
 
+TEST_CASE("under -d the log goes to the error file while it has no file of its own", "[app]") {
+    const Site site;
+    const std::string toFile = site.read("conf/log.yml");
+    site.write("conf/log.yml", "");
+    CHECK_THAT(site.run({"-d"}).out, Containing("its log is in " + site.path("run/sylar.err")));
+    const pid_t supervisor = std::stoi(site.read("run/sylar.pid"));
+    const auto errors = [&] { return site.read("run/sylar.err"); };
+    WaitUntil([&] {
+        return CountOf(errors(), "supervising process") + CountOf(errors(), "ready: ") == 2;
+    });
+
+    std::string toBoth = toFile;
+    site.write("conf/log.yml", toBoth.insert(toBoth.find("{type"), "{type: StdoutLogAppender}, "));
+    kill(supervisor, SIGHUP);
+    site.awaitLog("reloaded");
+    kill(supervisor, SIGTERM);
+    WaitUntil([&] { return HasEnded(supervisor); });
+    CHECK_THAT(errors(), !Containing("reloaded"));
+}
+
+TEST_CASE("a daemon starts from a program whose standard streams are closed", "[app]") {
+    const TempDir directory;
+    const Outcome run = RunForkingProgram({"sh", "-c", R"(exec "$0" "$1" <&- >&- 2>&-)",
+                                           BinPath("daemon_scenario"), directory.path("log")});
+    WaitUntil([&] { return CountOf(directory.read("log"), "run 0: ") == 1; });
+    const pid_t supervisor = std::stoi(WordAfter(directory.read("log"), ": supervisor "));
+    kill(supervisor, SIGTERM);
+    WaitUntil([&] { return HasEnded(supervisor); });
+    CHECK(run.exitCode == 0);
+}
+
 TEST_CASE("the service manager hears of readiness, reloads and the stop", "[app]") {
     Site site;
     const Socket::ptr manager = Socket::CreateUnixUDPSocket();
