@@ -69,11 +69,14 @@ def cpu_ns(server):
     return time.clock_gettime_ns(~server.process.pid << 3 | 2)  # As clock_getcpuclockid does.
 
 
-def echo_load(connections, size):
-    """A load: takes a Server and gives its requests_per_s, cpu_ns_per_request and p99_us."""
+def echo_load(connections, size, rate=0):
+    """A load: takes a Server and gives its requests_per_s, cpu_ns_per_request, p50_us and p99_us.
+
+    It makes `rate` requests a second, or else as many as the server takes.
+    """
     def load(server):
         words = run_load([bin_path("echo_load"), server.port, server.process.pid, connections,
-                          size, SECONDS]).split()
+                          size, SECONDS, rate]).split()
         return dict(zip(words[::2], map(float, words[1::2])))
     return load
 

@@ -1,10 +1,14 @@
-// A closed-loop echo load on loopback that checks every byte that comes back. It runs on io_uring
-// so that it stays cheaper than the server, which then never waits for it.
+// An echo load on loopback that checks every byte that comes back. It runs on io_uring so that it
+// stays cheaper than the server, which then never waits for it.
+//
+// Without a rate, every connection is always busy. With one, requests fall due at even intervals,
+// and latency counts from then: a server that stalls is charged for the requests that it held up.
 #include <liburing.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <ctime>
+#include <queue>
 #include <vector>
 
 #include "tests/bench/yardstick/loopback.h"
@@ -28,7 +32,8 @@ double Seconds(clockid_t clock) {
 
 class Load {
 public:
-    Load(int port, size_t connections, size_t bytes) : m_connections(connections) {
+    Load(int port, size_t connections, size_t bytes, double rate)
+        : m_connections(connections), m_interval(rate > 0 ? 1 / rate : 0) {
         if (io_uring_queue_init(32768, &m_ring,
                                 IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN) != 0) {
             errx(EXIT_FAILURE, "io_uring is not available");
@@ -38,18 +43,25 @@ public:
             connection.received.resize(bytes);
             connection.sent.resize(bytes);
             std::ranges::generate(connection.sent, std::rand);
+            m_idle.push(&connection);
         }
-        for (Connection& connection : m_connections) request(connection, Seconds(CLOCK_MONOTONIC));
     }
 
-    /// Keeps every connection busy, adding each request's latency. Returns the time that it took.
+    /// Makes requests, adding each request's latency. Returns the time that it took.
     double run(double seconds, std::vector<float>& latencies) {
         const double begin = Seconds(CLOCK_MONOTONIC);
         double now = begin;
-        while (now < begin + seconds) {
-            __kernel_timespec patience{5, 0};
+        for (double due = begin; now < begin + seconds;) {
+            for (; !m_idle.empty() && due <= now; due += m_interval, m_idle.pop()) {
+                request(*m_idle.front(), m_interval > 0 ? due : now);
+            }
             io_uring_cqe* cqe = nullptr;
-            io_uring_submit_and_wait_timeout(&m_ring, &cqe, 1, &patience, nullptr);
+            if (m_interval > 0) {
+                io_uring_submit_and_get_events(&m_ring);
+            } else {
+                __kernel_timespec patience{5, 0};
+                io_uring_submit_and_wait_timeout(&m_ring, &cqe, 1, &patience, nullptr);
+            }
             now = Seconds(CLOCK_MONOTONIC);
             unsigned head = 0;
             unsigned seen = 0;
@@ -57,7 +69,7 @@ public:
                 ++seen;
                 Connection& connection = Answered(*cqe);
                 latencies.push_back(now - connection.started);
-                request(connection, now);
+                m_idle.push(&connection);
             }
             io_uring_cq_advance(&m_ring, seen);
         }
@@ -74,9 +86,9 @@ private:
         return *connection;
     }
 
-    void request(Connection& connection, double now) {
+    void request(Connection& connection, double due) {
         ++connection.sent[0];
-        connection.started = now;
+        connection.started = due;
         const size_t size = connection.sent.size();
         io_uring_sqe* sqe = io_uring_get_sqe(&m_ring);
         io_uring_prep_send(sqe, connection.fd, connection.sent.data(), size, MSG_WAITALL);
@@ -90,17 +102,21 @@ private:
 
     io_uring m_ring{};
     std::vector<Connection> m_connections;
+    std::queue<Connection*> m_idle;
+    const double m_interval;  // Seconds between requests, or 0.
 };
 
 }  // namespace
 
 int main(int argc, char** argv) {
-    if (argc != 6) errx(EXIT_FAILURE, "usage: echo_load PORT SERVER_PID CONNECTIONS BYTES SECONDS");
+    if (argc != 6 && argc != 7)
+        errx(EXIT_FAILURE, "usage: echo_load PORT SERVER_PID CONNECTIONS BYTES SECONDS [RATE]");
     clockid_t serverClock{};
     if (clock_getcpuclockid(std::atoi(argv[2]), &serverClock) != 0) {
         errx(EXIT_FAILURE, "no such server process");
     }
-    Load load(std::atoi(argv[1]), std::atoi(argv[3]), std::atoi(argv[4]));
+    Load load(std::atoi(argv[1]), std::atoi(argv[3]), std::atoi(argv[4]),
+              argc > 6 ? std::atof(argv[6]) : 0);
     std::vector<float> latencies;
     latencies.reserve(1 << 23);
     load.run(kWarmUpSeconds, latencies);
@@ -111,8 +127,12 @@ int main(int argc, char** argv) {
     const double cpu = Seconds(serverClock) - cpuBefore;
     if (latencies.empty()) errx(EXIT_FAILURE, "no replies");
 
-    const auto p99 = latencies.begin() + std::ssize(latencies) * 99 / 100;
-    std::ranges::nth_element(latencies, p99);
-    std::printf("requests_per_s %.0f cpu_ns_per_request %.0f p99_us %.0f\n",
-                latencies.size() / elapsed, cpu * 1e9 / latencies.size(), *p99 * 1e6);
+    const auto microsecondsAt = [&](int percentile) {
+        const auto place = latencies.begin() + std::ssize(latencies) * percentile / 100;
+        std::ranges::nth_element(latencies, place);
+        return *place * 1e6;
+    };
+    std::printf("requests_per_s %.0f cpu_ns_per_request %.0f p50_us %.1f p99_us %.1f\n",
+                latencies.size() / elapsed, cpu * 1e9 / latencies.size(), microsecondsAt(50),
+                microsecondsAt(99));
 }
