@@ -60,6 +60,8 @@ foreach(layer base log config thread fiber timer scheduler sync io hook net http
     sylar_add_test(${layer} unit ${layer}_test)
 endforeach()
 
+set_source_files_properties(scheduler/programs/moving_fiber.cc PROPERTIES COMPILE_OPTIONS -O2)
+
 add_subdirectory(conformance)
 add_subdirectory(soak)
 add_subdirectory(integration EXCLUDE_FROM_ALL)

@@ -10,6 +10,15 @@ namespace sylar {
 SYLAR_THREAD_LOCAL Parker* detail::t_fiber = nullptr;
 SYLAR_THREAD_LOCAL uint32_t detail::t_threadBlocking = 0;
 
+#if !defined(__x86_64__)
+[[gnu::noinline]] Parker* detail::RunningFiber() noexcept { return t_fiber; }
+
+[[gnu::noinline]] uint32_t& detail::ThreadBlocking() noexcept {
+    asm volatile("");  // Or link-time optimisation would find that the result never changes.
+    return t_threadBlocking;
+}
+#endif
+
 namespace {
 
 constexpr size_t kKernelNameSize = 16;

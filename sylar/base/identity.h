@@ -21,15 +21,26 @@ extern SYLAR_THREAD_LOCAL Parker* t_fiber;
 /// program's back. While there are any, waits block the thread and hooks go straight to libc.
 extern SYLAR_THREAD_LOCAL uint32_t t_threadBlocking;
 
+/// Those two, for inline code, whose caller may move to another thread between two uses. Only on
+/// x86 does every use look the thread up afresh; elsewhere it takes a call that the compiler cannot
+/// see through.
+#if defined(__x86_64__)
+inline Parker* RunningFiber() noexcept { return t_fiber; }
+inline uint32_t& ThreadBlocking() noexcept { return t_threadBlocking; }
+#else
+Parker* RunningFiber() noexcept;
+uint32_t& ThreadBlocking() noexcept;
+#endif
+
 }  // namespace detail
 
 /// Makes everything inside its scope behave as on a plain thread: no fiber switch can happen.
 class ThreadBlockingScope {
 public:
-    ThreadBlockingScope() noexcept { ++detail::t_threadBlocking; }
+    ThreadBlockingScope() noexcept { ++detail::ThreadBlocking(); }
     ThreadBlockingScope(const ThreadBlockingScope&) = delete;
     ThreadBlockingScope& operator=(const ThreadBlockingScope&) = delete;
-    ~ThreadBlockingScope() { --detail::t_threadBlocking; }
+    ~ThreadBlockingScope() { --detail::ThreadBlocking(); }
 };
 
 /// The kernel's id of the calling thread.

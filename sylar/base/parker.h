@@ -71,13 +71,16 @@ public:
     /// The calling fiber's parker, or the thread's where there is no fiber that can park.
     /// `spinlocksHeld` counts the locks that the caller will release before it parks.
     static Parker& Current(uint32_t spinlocksHeld = 0) noexcept {
-        Parker* fiber = detail::t_fiber;
-        const bool parks = fiber && fiber->m_canPark && detail::t_threadBlocking == spinlocksHeld;
+        Parker* fiber = detail::RunningFiber();
+        const bool parks = fiber && fiber->m_canPark && detail::ThreadBlocking() == spinlocksHeld;
         return SYLAR_LIKELY(parks) ? *fiber : OfThread();
     }
 
     /// The owner of the caller's cancellation, deadline scope and locals: its fiber or thread.
-    static Parker& OfTask() noexcept { return detail::t_fiber ? *detail::t_fiber : OfThread(); }
+    static Parker& OfTask() noexcept {
+        Parker* fiber = detail::RunningFiber();
+        return fiber ? *fiber : OfThread();
+    }
 
     /// Starts a wait. The owner must call `park` next, and must not wait for anything in between.
     /// `what` is a string literal that names the wait in fiber dumps.

@@ -14,20 +14,20 @@ public:
     using Lock = ScopedLock<Spinlock>;
 
     void lock() noexcept {
-        ++detail::t_threadBlocking;
+        ++detail::ThreadBlocking();
         if (SYLAR_UNLIKELY(m_held.exchange(true, std::memory_order_acquire))) lockContended();
     }
 
     [[nodiscard]] bool try_lock() noexcept {
-        ++detail::t_threadBlocking;
+        ++detail::ThreadBlocking();
         if (!m_held.exchange(true, std::memory_order_acquire)) return true;
-        --detail::t_threadBlocking;
+        --detail::ThreadBlocking();
         return false;
     }
 
     void unlock() noexcept {
         m_held.store(false, std::memory_order_release);
-        --detail::t_threadBlocking;
+        --detail::ThreadBlocking();
     }
 
 private:

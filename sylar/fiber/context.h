@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "sylar/base/compiler.h"
+#include "sylar/fiber/float_mode.h"
 #include "sylar/fiber/stack.h"
 
 namespace sylar::detail {
@@ -74,16 +75,21 @@ public:
 
     /// Swaps the thread's state from this context, which is running, to `next`.
     [[nodiscard, gnu::always_inline]] Jump switchTo(Context& next) noexcept {
+        const Jump jump = switchUnannotated(next);
+        if (SYLAR_LIKELY(!t_contextThread.annotated)) return jump;
+        JumpAnnotated(jump, this, next);
+        return {};
+    }
+
+    /// As `switchTo`, for a caller who knows that no sanitizer must be told.
+    [[nodiscard, gnu::always_inline]] Jump switchUnannotated(Context& next) noexcept {
         const ContextThread& thread = t_contextThread;
         m_errno = *thread.errorNumber;
         m_exceptions = *thread.exceptions;
 #if defined(__aarch64__)
-        asm volatile("mrs %0, fpcr" : "=r"(m_floatControl));
+        m_floatMode = FloatMode();
 #endif
-        const Jump jump{next.load(), &m_registers};
-        if (SYLAR_LIKELY(!thread.annotated)) return jump;
-        JumpAnnotated(jump, this, next);
-        return {};
+        return {next.load(), &m_registers};
     }
 
     /// Leaves the running context for good. It may have been destroyed already.
@@ -93,8 +99,9 @@ public:
     /// signal handler too. Returns 0 while the context is running or half-way through a switch.
     size_t backtrace(std::span<const void*> frames) noexcept;
 
-    /// Starts to load what a switch to this context will read.
-    void prefetch() const noexcept {
+    /// Starts to load what a switch to this context will read. GCC drops a call to a function that
+    /// only prefetches, unless it is inlined first.
+    [[gnu::always_inline]] void prefetch() const noexcept {
         constexpr int kCacheLine = 64;
         for (int line = 0; line < 2; ++line) {
             __builtin_prefetch(static_cast<const char*>(m_registers) + line * kCacheLine);
@@ -111,9 +118,7 @@ private:
         *t_contextThread.errorNumber = m_errno;
         *t_contextThread.exceptions = m_exceptions;
 #if defined(__aarch64__)
-        uint64_t control;
-        asm volatile("mrs %0, fpcr" : "=r"(control));
-        if (control != m_floatControl) asm volatile("msr fpcr, %0" ::"r"(m_floatControl));
+        m_floatMode.restore();
 #endif
         return std::exchange(m_registers, nullptr);
     }
@@ -125,7 +130,7 @@ private:
     [[no_unique_address]] ExceptionState m_exceptions;  // errno fits in its padding.
     int m_errno = 0;
 #if defined(__aarch64__)
-    uint64_t m_floatControl = 0;  // Boost.Context saves the mode on x86 only.
+    FloatMode m_floatMode;  // Boost.Context saves the mode on x86 only.
 #endif
 
     // For the sanitizers.

@@ -1,11 +1,9 @@
 #include "sylar/fiber/fiber.h"
 
-#include <cxxabi.h>
-
-#include <boost/core/demangle.hpp>
-
 #include "sylar/base/assertion.h"
+#include "sylar/base/exception_text.h"
 #include "sylar/fiber/overflow.h"
+#include "sylar/fiber/stack_cache.h"
 #include "sylar/log/logger.h"
 
 namespace sylar {
@@ -20,45 +18,36 @@ std::atomic<uint64_t> g_fiberCount{0};
 }  // namespace
 
 void detail::LogEscapedException() noexcept {
-    std::string description = boost::core::demangle(abi::__cxa_current_exception_type()->name());
-    try {
-        throw;
-    } catch (const FiberUnwind&) {
-        return;
-    } catch (const std::exception& error) {
-        description.append(": ").append(error.what());
-    } catch (...) {  // Its type is all that can be known.
-    }
     const std::string_view name = t_running->getName();
     SYLAR_LOG_ERROR(SystemLogger()) << "fiber " << GetFiberId() << (name.empty() ? "" : " ") << name
-                                    << " ended with an exception: " << description;
+                                    << " ended with an exception: " << DescribeException();
 }
 
-Fiber::Fiber() noexcept : m_identity(nullptr), m_status(EXEC) {}
+Fiber::Fiber() noexcept : m_status(EXEC), m_standsForThread(true) {}
 
 Fiber::Fiber(const detail::Stack& stack) noexcept : m_stack(stack), m_embedded(true) {
     g_fiberCount.fetch_add(1, std::memory_order_relaxed);
 }
 
 Fiber::Fiber(std::function<void()> body, size_t stackSize, bool /*useCaller*/)
-    : m_stack(detail::AllocateStack(stackSize)) {
+    : m_stack(detail::StackCache::Allocate(stackSize)) {
     g_fiberCount.fetch_add(1, std::memory_order_relaxed);
     m_fiberId = NextId();
     reset(std::move(body));
 }
 
 Fiber::~Fiber() {
-    if (!m_identity) return;
+    if (m_standsForThread) return;
     const State state = getState();
     if (state == HOLD || state == READY) unwind();
     SYLAR_ASSERT2(getState() != EXEC, "a running fiber was destroyed");
-    if (!m_embedded) detail::ReleaseStack(m_stack);
+    if (!m_embedded) detail::StackCache::Release(m_stack);
     g_fiberCount.fetch_sub(1, std::memory_order_relaxed);
 }
 
 void Fiber::reset(std::function<void()> body) {
     const State state = getState();
-    SYLAR_ASSERT2(m_identity && (state == INIT || state == TERM || state == EXCEPT),
+    SYLAR_ASSERT2(!m_standsForThread && (state == INIT || state == TERM || state == EXCEPT),
                   "only a fiber that has ended or never started can be reset");
     m_body = std::move(body);
     m_earlySchedules = 0;
@@ -124,7 +113,7 @@ Fiber::ptr Fiber::share() {
     m_self = ptr(this, [](Fiber* fiber) {
         const detail::Stack stack = fiber->m_stack;
         fiber->~Fiber();
-        detail::ReleaseStack(stack);
+        detail::StackCache::Release(stack);
     });
     return m_self;
 }

@@ -15,6 +15,7 @@ class Fiber;
 
 namespace detail {
 
+class ReadyQueue;
 class Task;
 class Worker;
 
@@ -92,7 +93,7 @@ public:
     /// Counts a call that could have waited and did not. Every so many of them the calling fiber
     /// yields, so that a socket that is always ready cannot starve the others.
     static void SpendBudget() noexcept {
-        Fiber* self = static_cast<Fiber*>(detail::t_fiber);
+        auto* self = static_cast<Fiber*>(detail::RunningFiber());
         if (self && SYLAR_UNLIKELY(--self->m_budget == 0)) self->yieldForFairness();
     }
 
@@ -105,6 +106,7 @@ public:
     void resume() noexcept override;
 
 private:
+    friend class detail::ReadyQueue;
     friend class detail::Worker;
     friend struct detail::DebuggerLayout;
 
@@ -124,15 +126,8 @@ private:
     /// Makes this the running fiber, as far as the thread's bookkeeping goes.
     void enter() noexcept {
         detail::t_running = this;
-        detail::t_fiber = m_identity;
+        detail::t_fiber = m_standsForThread ? nullptr : this;
         setState(EXEC);
-    }
-
-    /// Starts to load the members that a switch reads. `fiber` may be null.
-    static void Prefetch(const Fiber* fiber) noexcept {
-        if (!fiber) return;
-        __builtin_prefetch(fiber);
-        __builtin_prefetch(&fiber->m_worker);
     }
 
     void announceSwitch() noexcept {
@@ -146,6 +141,8 @@ private:
         try {
             body();
             return TERM;
+        } catch (const detail::FiberUnwind&) {
+            return EXCEPT;
         } catch (...) {
             detail::LogEscapedException();
             return EXCEPT;
@@ -160,6 +157,7 @@ private:
 
     // These need the run queue, so the scheduler defines them.
     static detail::Jump PrepareYield();
+    detail::Jump prepareAnyYield();
     void suspend(Deadline deadline) noexcept override;
     void failedAtOnce() noexcept override { SpendBudget(); }
     void yieldForFairness() noexcept;
@@ -170,19 +168,20 @@ private:
     detail::Stack m_stack;
     detail::Task* m_task = nullptr;
 
-    // What a switch touches fills one cache line, beside the Parker's.
-    alignas(64) std::atomic<detail::Worker*> m_worker{nullptr};
-    Parker* m_identity = this;   // Null if this stands for a thread.
+    // What a switch touches fills one cache line.
+    alignas(64) Fiber* m_nextReady = nullptr;
+    std::atomic<detail::Worker*> m_worker{nullptr};
     Fiber* m_resumer = nullptr;  // Who called swapIn.
     uint32_t m_tasksAhead = 0;   // See TaskQueue.
     std::atomic<State> m_status{INIT};
     uint8_t m_budget = kBudget;
-    bool m_held = false;  // In YieldToHold, as opposed to a wait.
-    bool m_unwinding = false;
+    const bool m_standsForThread = false;
     Clock::time_point m_parkedAt;
     detail::Context m_context;
 
     uint32_t m_earlySchedules = 0;  // How often it was scheduled before it got to YieldToHold.
+    bool m_held = false;            // In YieldToHold, as opposed to a wait.
+    bool m_unwinding = false;
     bool m_embedded = false;
     uintptr_t m_hookState = 0;
     ptr m_self;  // The scheduler's reference. A pooled fiber has none until someone asks for it.

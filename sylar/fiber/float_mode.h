@@ -1,4 +1,4 @@
-// Internal. Keeps one task's rounding mode and traps from the next task on the same fiber.
+// Internal. The rounding mode and traps, which one task must not leave to the next.
 #pragma once
 
 #include <cfenv>
@@ -18,6 +18,26 @@ public:
 private:
     uint32_t m_sse = 0;
     uint16_t m_x87 = 0;
+};
+
+#elif defined(__aarch64__)
+
+/// The floating-point mode of the thread that constructs it. Setting the control register stalls
+/// the processor, and reading it does not.
+class FloatMode {
+public:
+    void restore() const noexcept {
+        if (Read() != m_control) asm volatile("msr fpcr, %0" ::"r"(m_control));
+    }
+
+private:
+    static uint64_t Read() noexcept {
+        uint64_t control = 0;
+        asm volatile("mrs %0, fpcr" : "=r"(control));
+        return control;
+    }
+
+    uint64_t m_control = Read();
 };
 
 #else

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
 #include <map>
 #include <memory>
@@ -38,10 +39,6 @@ namespace {
 constexpr uint32_t kSmallestStack = 16 << 10;
 constexpr uint32_t kLargestStack = 1 << 30;
 constexpr uint32_t kDefaultStack = 256 << 10;
-
-constexpr size_t kCacheCapacity = 2048;
-constexpr size_t kAlwaysCached = 32;
-constexpr auto kTrimInterval = std::chrono::seconds(1);
 
 std::atomic<size_t> g_defaultStackSize{kDefaultStack};
 
@@ -147,7 +144,9 @@ private:
 
 }  // namespace
 
-size_t DefaultStackSize() noexcept { return g_defaultStackSize.load(std::memory_order_relaxed); }
+size_t StackSizeFor(size_t size) noexcept {
+    return size ? WholePages(size) : g_defaultStackSize.load(std::memory_order_relaxed);
+}
 
 void CheckStackSize(size_t size) {
     if (size <= kLargestStack) return;
@@ -157,45 +156,9 @@ void CheckStackSize(size_t size) {
 Stack AllocateStack(size_t size) {
     CheckStackSize(size);
     const ErrnoGuard keepErrno;
-    return StackPool::Instance().allocate(size ? WholePages(size) : DefaultStackSize());
+    return StackPool::Instance().allocate(StackSizeFor(size));
 }
 
 void ReleaseStack(const Stack& stack) noexcept { StackPool::Instance().release(stack); }
-
-StackCache::StackCache() { m_stacks.reserve(kCacheCapacity); }
-
-bool StackCache::take(size_t size, Stack& stack) noexcept {
-    const size_t wanted = size ? WholePages(size) : DefaultStackSize();
-    if (m_stacks.empty() || m_stacks.back().size != wanted) return false;
-    stack = m_stacks.back();
-    m_stacks.pop_back();
-    m_fewest = std::min(m_fewest, m_stacks.size());
-    return true;
-}
-
-void StackCache::put(const Stack& stack) noexcept {
-    constexpr size_t kBatch = 64;
-    if (m_stacks.size() == kCacheCapacity) release(kBatch);
-    m_stacks.push_back(stack);
-}
-
-Deadline StackCache::trim(Clock::time_point now) noexcept {
-    if (now >= m_nextTrim.when()) {
-        release(m_fewest - std::min(m_fewest, kAlwaysCached));
-        m_nextTrim = Deadline::Never();
-    }
-    if (m_nextTrim.isNever() && m_stacks.size() > kAlwaysCached) {
-        m_nextTrim = now + kTrimInterval;
-        m_fewest = m_stacks.size();
-    }
-    return m_nextTrim;
-}
-
-void StackCache::release(size_t count) noexcept {
-    const auto oldestEnd = m_stacks.begin() + static_cast<ptrdiff_t>(count);
-    std::for_each(m_stacks.begin(), oldestEnd, ReleaseStack);
-    m_stacks.erase(m_stacks.begin(), oldestEnd);
-    m_fewest -= std::min(m_fewest, count);
-}
 
 }  // namespace sylar::detail

@@ -3,9 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
-
-#include "sylar/base/deadline.h"
 
 namespace sylar::detail {
 
@@ -24,43 +21,17 @@ struct Stack {
     char* top() const noexcept { return bottom + size - stagger; }
 };
 
-/// The value of `fiber.stack_size`, in whole pages.
-size_t DefaultStackSize() noexcept;
+/// The size of the stack that a request for `size` bytes gets. 0 asks for `fiber.stack_size`.
+size_t StackSizeFor(size_t size) noexcept;
 
 /// Throws `std::invalid_argument` if no stack can be that large.
 void CheckStackSize(size_t size);
 
-/// A stack of at least `size` bytes; 0 asks for the default. Any thread may call it. Throws
+/// A stack of `StackSizeFor(size)` bytes. Any thread may call it. Throws
 /// `std::system_error`, naming the limit that was reached.
 Stack AllocateStack(size_t size);
 
 /// Gives the stack's memory back to the system.
 void ReleaseStack(const Stack& stack) noexcept;
-
-/// One worker's spare stacks, most recently used first. They keep their pages while they are in
-/// demand, and are released after a second or two of disuse.
-class StackCache {
-public:
-    StackCache();
-    StackCache(const StackCache&) = delete;
-    StackCache& operator=(const StackCache&) = delete;
-    ~StackCache() { release(m_stacks.size()); }
-
-    /// Takes a spare stack if the newest has room for just `size` bytes; 0 asks for the default.
-    bool take(size_t size, Stack& stack) noexcept;
-
-    /// Keeps `stack`, on which the caller may still be running.
-    void put(const Stack& stack) noexcept;
-
-    /// Releases the stacks that nobody has needed. Returns when to call it again.
-    Deadline trim(Clock::time_point now) noexcept;
-
-private:
-    void release(size_t count) noexcept;
-
-    std::vector<Stack> m_stacks;
-    size_t m_fewest = 0;  // The least that the cache has held since the last trim.
-    Deadline m_nextTrim = Deadline::Never();
-};
 
 }  // namespace sylar::detail

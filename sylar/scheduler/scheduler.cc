@@ -165,13 +165,14 @@ void Scheduler::unmarkDrained(Worker& worker) noexcept {
     worker.m_drained = false;
 }
 
-void Scheduler::submit(Task::Owner task, int thread) {
+void Scheduler::submit(Task::Owner&& task, int thread) {
     if (SYLAR_UNLIKELY(thread != -1)) return workerWithId(thread).submitPinned(std::move(task));
     Worker* here = t_worker;
-    (here && &here->scheduler() == this ? *here : workerForOutsider()).submit(std::move(task));
+    if (SYLAR_LIKELY(here && &here->scheduler() == this)) return here->submitOwn(std::move(task));
+    workerForOutsider().submit(std::move(task));
 }
 
-void Scheduler::submit(Task::Owner task, TaskOptions&& options) {
+void Scheduler::submit(Task::Owner&& task, TaskOptions&& options) {
     detail::CheckStackSize(options.stackSize);
     const int thread = options.thread;
     if (!options.name.empty() || options.stackSize != 0 || options.onStartFailure) {

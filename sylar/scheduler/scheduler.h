@@ -140,8 +140,8 @@ private:
     friend class detail::Worker;
     class Visit;
 
-    void submit(detail::Task::Owner task, int thread);
-    void submit(detail::Task::Owner task, TaskOptions&& options);
+    void submit(detail::Task::Owner&& task, int thread);
+    void submit(detail::Task::Owner&& task, TaskOptions&& options);
     detail::Worker& workerWithId(int thread) const;
     void wakeThief(const detail::Worker& except) noexcept;
     void startThreads();

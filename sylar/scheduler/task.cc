@@ -19,11 +19,13 @@ Task* Task::Allocate() {
     return static_cast<Task*>(std::exchange(t_spareTasks, t_spareTasks->queueNext));
 }
 
+[[gnu::noinline]] void Task::clear() noexcept {
+    if (m_consume) std::exchange(m_consume, nullptr)(m_storage, false);
+    options.reset();
+}
+
 void Task::Recycle::operator()(Task* task) const noexcept {
-    if (SYLAR_UNLIKELY(task->m_consume)) {
-        std::exchange(task->m_consume, nullptr)(task->m_storage, false);
-    }
-    task->options.reset();
+    if (SYLAR_UNLIKELY(task->m_consume || task->options)) task->clear();
     if (SYLAR_UNLIKELY(t_roomForSpares == 0)) {
         delete task;
         return;

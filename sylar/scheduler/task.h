@@ -70,6 +70,7 @@ private:
     static constexpr size_t kInlineSize = 56;
 
     static Task* Allocate();
+    void clear() noexcept;
 
     template <class Callable>
     static void Consume(void* storage, bool call) {

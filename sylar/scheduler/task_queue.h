@@ -7,25 +7,11 @@
 // ones.
 #pragma once
 
+#include "sylar/base/relaxed_counter.h"
 #include "sylar/base/spinlock.h"
 #include "sylar/scheduler/task.h"
 
 namespace sylar::detail {
-
-/// A count that one thread at a time writes and any may read.
-template <class T>
-class RelaxedCounter {
-public:
-    operator T() const noexcept { return m_value.load(std::memory_order_relaxed); }
-    T set(T value) noexcept {
-        m_value.store(value, std::memory_order_relaxed);
-        return value;
-    }
-    T add(T amount) noexcept { return set(*this + amount); }
-
-private:
-    std::atomic<T> m_value{};
-};
 
 class TaskQueue {
 public:
@@ -61,14 +47,10 @@ public:
         m_privatePushed.add(1);
     }
 
-    Task* pop() noexcept {
+    [[gnu::always_inline]] Task* pop() noexcept {
         const Task* first = m_private.front();
         if (first ? !Reached(m_sharedTaken, first->sharedAhead) : sharedCount() != 0) {
-            const Spinlock::Lock lock(m_lock);
-            if (Task* task = m_shared.pop()) {
-                m_sharedTaken.add(1);
-                return task;
-            }
+            if (Task* task = popShared()) return task;
         }
         if (first) m_privateTaken.add(1);
         return m_private.pop();
@@ -92,6 +74,13 @@ public:
     }
 
 private:
+    [[gnu::noinline]] Task* popShared() noexcept {
+        const Spinlock::Lock lock(m_lock);
+        Task* task = m_shared.pop();
+        if (task) m_sharedTaken.add(1);
+        return task;
+    }
+
     static bool Reached(uint32_t counter, uint32_t mark) noexcept {
         return static_cast<int32_t>(counter - mark) >= 0;
     }

@@ -9,8 +9,10 @@
 #pragma once
 
 #include "sylar/fiber/float_mode.h"
+#include "sylar/fiber/stack_cache.h"
 #include "sylar/scheduler/event_source.h"
 #include "sylar/scheduler/inbox.h"
+#include "sylar/scheduler/ready_queue.h"
 #include "sylar/scheduler/scheduler.h"
 #include "sylar/scheduler/task_queue.h"
 #include "sylar/timer/timing_wheel.h"
@@ -64,10 +66,16 @@ public:
     static Worker* OwnerOf(const Fiber& fiber) noexcept { return fiber.m_worker.load(); }
 
     /// Queues a task that only this worker may run.
-    void submitPinned(Task::Owner task) noexcept;
+    void submitPinned(Task::Owner&& task) noexcept;
 
     /// Queues a task that an idle worker may take.
-    void submit(Task::Owner task) noexcept;
+    void submit(Task::Owner&& task) noexcept;
+
+    /// As `submit`, for the worker's own thread.
+    void submitOwn(Task::Owner&& task) noexcept {
+        if (m_alone) return m_tasks.pushPrivate(*task.release());
+        submit(std::move(task));
+    }
 
     /// Tickles the worker if it sleeps and nobody else has. Returns whether it did.
     bool wake() noexcept;
@@ -119,11 +127,12 @@ private:
 
     // On fibers: worker_dispatch.cc.
     [[noreturn]] static void RunTasks() noexcept;
-    static Task* NextTaskFor(Fiber& self, Task::Owner ended, Fiber::State ending) noexcept;
+    static Task* NextTaskFor(Fiber& self, Task& ended, Fiber::State ending) noexcept;
     void makeReady(Fiber& fiber) noexcept;
     void post(Fiber& fiber) noexcept;
     bool countTurn() noexcept;
     bool idleIsDue() noexcept;
+    bool hasOnlyFibersToRun() const noexcept;
     Task* takeTask() noexcept;
     Fiber& pickNext() noexcept;
     Fiber& pickFromIdle() noexcept;
@@ -149,10 +158,9 @@ private:
     void handleEvents() noexcept;
 
     // What a switch touches.
-    Queue<Fiber> m_ready;
+    ReadyQueue m_ready;
     RelaxedCounter<uint64_t> m_switches;
     uint64_t m_nextClockCheck = 1;  // In switches.
-    RelaxedCounter<uint32_t> m_readyCount;
     uint32_t m_checkStride = 1;
     Clock::time_point m_now;  // As of the last look at the clock.
     TaskQueue m_tasks;
@@ -200,8 +208,7 @@ constexpr auto kPollInterval = std::chrono::microseconds(500);
 
 inline void Worker::makeReady(Fiber& fiber) noexcept {
     fiber.m_tasksAhead = m_tasks.pushed();
-    m_ready.push(fiber);
-    m_readyCount.add(1);
+    m_ready.pushBack(fiber);
 }
 
 }  // namespace detail

@@ -28,6 +28,13 @@ inline bool Worker::countTurn() noexcept {
     return now - m_polledAt >= kPollInterval || hasMail();
 }
 
+/// Whether the next turn goes to a ready fiber, with no clock to read and nobody to tell.
+[[gnu::always_inline]] inline bool Worker::hasOnlyFibersToRun() const noexcept {
+    return SYLAR_LIKELY(m_switches + 1 < m_nextClockCheck) && SYLAR_LIKELY(m_tasks.empty()) &&
+           SYLAR_LIKELY(!m_ready.empty()) && SYLAR_LIKELY(!t_beforeSwitch) &&
+           SYLAR_LIKELY(!t_contextThread.annotated);
+}
+
 [[gnu::always_inline]] inline Task* Worker::takeTask() noexcept {
     if (m_tasks.empty()) return nullptr;
     const Fiber* first = m_ready.front();
@@ -35,15 +42,7 @@ inline bool Worker::countTurn() noexcept {
 }
 
 [[gnu::always_inline]] inline Fiber& Worker::pickAmongReady() noexcept {
-    Fiber* next = m_ready.pop();
-    if (!next) return m_idle;
-    m_readyCount.add(-1);
-    // With many fibers each is cold by its turn: fetch one's stack, and the next one's Fiber.
-    if (const Fiber* second = m_ready.front()) {
-        second->m_context.prefetch();
-        Fiber::Prefetch(static_cast<const Fiber*>(second->queueNext));
-    }
-    return *next;
+    return m_ready.empty() ? m_idle : m_ready.pop();
 }
 
 [[gnu::always_inline]] inline Fiber& Worker::pickNext() noexcept {
@@ -77,8 +76,7 @@ Fiber& Worker::startFiber(const Stack& stack, Task& task) noexcept {
 
 void Worker::RunTasks() noexcept {
     Fiber& self = *t_running;
-    for (Task* next = self.m_task;;) {
-        Task::Owner task(next);
+    for (Task* task = self.m_task;;) {
         self.m_fiberId = Fiber::NextId();
         self.m_budget = Fiber::kBudget;
         self.m_hookState = 0;
@@ -89,13 +87,13 @@ void Worker::RunTasks() noexcept {
         const Fiber::State ending = Fiber::RunAndCatch([&] { task->run(); });
         self.endTask();
         // The task may have moved to another thread, whose thread-locals these must be.
-        next = NextTaskFor(self, std::move(task), ending);
+        task = NextTaskFor(self, *task, ending);
     }
 }
 
-[[gnu::noinline]] Task* Worker::NextTaskFor(Fiber& self, Task::Owner ended,
+[[gnu::noinline]] Task* Worker::NextTaskFor(Fiber& self, Task& ended,
                                             Fiber::State ending) noexcept {
-    ended.reset();
+    Task::Recycle()(&ended);
     // Someone has a pointer to this fiber and may look at it, so it cannot become another.
     if (SYLAR_UNLIKELY(self.m_self || self.m_resumer)) self.finish(ending);
     Worker* worker = t_worker;
@@ -107,8 +105,9 @@ void Worker::RunTasks() noexcept {
     if (!worker->countTurn()) worker->retire(self, worker->m_idle);
     Task* task = worker->takeTask();
     if (!task) worker->retire(self, worker->pickAmongReady());
-    const size_t wanted = task->stackSize() ? task->stackSize() : DefaultStackSize();
-    if (SYLAR_UNLIKELY(wanted != self.m_stack.size)) worker->retire(self, worker->fiberFor(*task));
+    if (SYLAR_UNLIKELY(StackSizeFor(task->stackSize()) != self.m_stack.size)) {
+        worker->retire(self, worker->fiberFor(*task));
+    }
     return task;
 }
 
@@ -191,11 +190,8 @@ void Worker::Admit(Fiber::ptr fiber, Worker* destination) {
     admitted.m_self = std::move(fiber);
     if (destination && destination != &here) return here.transfer(admitted, *destination);
     // It has waited its turn already, as this task.
-    Queue<Fiber> rest;
-    rest.append(here.m_ready);
-    here.makeReady(admitted);
     admitted.m_tasksAhead = here.m_tasks.taken();
-    here.m_ready.append(rest);
+    here.m_ready.pushFront(admitted);
 }
 
 }  // namespace detail
@@ -225,17 +221,31 @@ void Fiber::suspend(Deadline deadline) noexcept {
     if (wait.linked()) worker.m_timedWaits.remove(wait);
 }
 
+// The usual yield only turns the ready queue. It calls nothing, and so saves no registers.
 detail::Jump Fiber::PrepareYield() {
     auto* self = static_cast<Fiber*>(detail::t_fiber);
     if (SYLAR_UNLIKELY(!self || detail::t_threadBlocking)) return {};
-    if (SYLAR_UNLIKELY(self->m_resumer)) {
-        self->returnToResumer(READY);
+    Worker* const worker = self->m_worker.load(std::memory_order_relaxed);
+    if (SYLAR_UNLIKELY(self->m_resumer) || SYLAR_UNLIKELY(!worker->hasOnlyFibersToRun())) {
+        return self->prepareAnyYield();
+    }
+    worker->m_switches.add(1);
+    self->m_tasksAhead = worker->m_tasks.pushed();
+    self->setState(READY);
+    Fiber& next = worker->m_ready.rotate(*self);
+    next.enter();
+    return self->m_context.switchUnannotated(next.m_context);
+}
+
+[[gnu::noinline]] detail::Jump Fiber::prepareAnyYield() {
+    if (m_resumer) {
+        returnToResumer(READY);
         return {};
     }
-    Worker& worker = *self->m_worker.load(std::memory_order_relaxed);
-    self->setState(READY);
-    worker.makeReady(*self);
-    return worker.switchAway(*self);
+    Worker& worker = *m_worker.load(std::memory_order_relaxed);
+    setState(READY);
+    worker.makeReady(*this);
+    return worker.switchAway(*this);
 }
 
 void Fiber::yieldForFairness() noexcept {

@@ -62,6 +62,7 @@ void Worker::run() {
     Worker* const outerWorker = std::exchange(t_worker, this);
     Fiber* const outerRunning = std::exchange(t_running, &m_idle);
     Parker* const outerFiber = std::exchange(t_fiber, nullptr);
+    StackCache* const outerStacks = StackCache::SetCurrent(&m_stacks);
     if (outerWorker) outerWorker->m_source->setCurrent(false);
     m_source->setCurrent(true);
     Task::KeepSpares(true);
@@ -74,6 +75,7 @@ void Worker::run() {
     Task::KeepSpares(outerWorker != nullptr);
     m_source->setCurrent(false);
     if (outerWorker) outerWorker->m_source->setCurrent(true);
+    StackCache::SetCurrent(outerStacks);
     t_worker = outerWorker;
     t_running = outerRunning;
     t_fiber = outerFiber;
@@ -246,14 +248,14 @@ bool Worker::wake() noexcept {
     return true;
 }
 
-void Worker::submitPinned(Task::Owner task) noexcept {
+void Worker::submitPinned(Task::Owner&& task) noexcept {
     if (SYLAR_LIKELY(t_worker == this)) return m_tasks.pushPrivate(*task.release());
     const Scheduler::Visit visit(m_scheduler);
     m_taskInbox.push(*task.release());
     wake();
 }
 
-void Worker::submit(Task::Owner task) noexcept {
+void Worker::submit(Task::Owner&& task) noexcept {
     if (m_alone) return submitPinned(std::move(task));
     const Scheduler::Visit visit(m_scheduler);
     m_tasks.pushShared(*task.release());
@@ -270,7 +272,7 @@ WorkerStats Worker::stats() const noexcept {
     const uint32_t taken = m_tasks.taken();
     return {.threadId = threadId(),
             .fibers = m_fiberCount,
-            .queueDepth = uint64_t{m_readyCount} + std::max<int32_t>(m_tasks.pushed() - taken, 0),
+            .queueDepth = uint64_t{m_ready.size()} + std::max<int32_t>(m_tasks.pushed() - taken, 0),
             .switches = m_switches,
             .waits = m_waits,
             .wakeUps = m_wakeUps.load(std::memory_order_relaxed),

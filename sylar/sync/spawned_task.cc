@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "sylar/base/exception_text.h"
 #include "sylar/log/logger.h"
 
 namespace sylar::detail {
@@ -12,16 +13,8 @@ Scheduler& CurrentSchedulerFor(const char* user) {
 }
 
 void LogLostException(const std::exception_ptr& exception) noexcept {
-    const auto log = [](const char* what) {
-        SYLAR_LOG_ERROR(SYLAR_LOG_NAME("system")) << "a task failed and nobody joins it: " << what;
-    };
-    try {
-        std::rethrow_exception(exception);
-    } catch (const std::exception& thrown) {
-        log(thrown.what());
-    } catch (...) {
-        log("unknown exception");
-    }
+    SYLAR_LOG_ERROR(SystemLogger())
+        << "a task failed and nobody joins it: " << DescribeException(exception);
 }
 
 /// What the scheduler holds. It is destroyed without being run if there is no stack, or if

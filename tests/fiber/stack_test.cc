@@ -6,6 +6,7 @@
 #include "sylar/base/backtrace.h"
 #include "sylar/config/config.h"
 #include "sylar/log/logger.h"
+#include "sylar/sync/spawn.h"
 #include "sylar/sync/wait_group.h"
 #include "tests/fiber/use_stack.h"
 #include "tests/support/catch.h"
@@ -73,6 +74,38 @@ TEST_CASE("parked fibers are small, and their memory returns after the burst", "
     release.done();
     CHECK((during - before) / kFibers <= 5632);
     WaitUntil([&] { return MemoryInUse() < before + (during - before) / 15; });
+}
+
+TEST_CASE("one large stack's memory returns when nobody needs it", "[stack]") {
+    constexpr size_t kUsed = size_t{32} << 20;
+    TestRuntime runtime;
+    const size_t before = MemoryInUse();
+    const auto recurse = [] {
+        UseStack(kUsed);
+        return MemoryInUse();
+    };
+    CHECK(spawn(runtime.manager(), recurse, {.stackSize = 2 * kUsed}).join() > before + kUsed / 2);
+    WaitUntil([&] { return MemoryInUse() < before + kUsed / 4; });
+}
+
+TEST_CASE("a worker reuses stacks whatever their sizes and whoever made the fibers", "[stack]") {
+    const auto pageFaults = [] {
+        rusage usage{};
+        getrusage(RUSAGE_SELF, &usage);
+        return usage.ru_minflt;
+    };
+    constexpr int kRounds = 1000;
+    TestRuntime runtime;
+    const long before = pageFaults();
+    runtime.run([] {
+        for (int round = 0; round < kRounds; ++round) {
+            spawn([] {}).join();
+            spawn([] {}, {.stackSize = 1 << 20}).join();
+            spawn([] { Fiber::GetThis(); }).join();
+            std::make_shared<Fiber>([] {})->swapIn();
+        }
+    });
+    CHECK(pageFaults() - before < kRounds / 2);
 }
 
 TEST_CASE("threads that take backtraces share one copy of the symbols", "[stack]") {

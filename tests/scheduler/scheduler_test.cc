@@ -5,6 +5,8 @@
 
 #include "sylar/base/thread_locks.h"
 #include "tests/support/catch.h"
+#include "tests/support/paths.h"
+#include "tests/support/subprocess.h"
 #include "tests/support/test_runtime.h"
 
 using namespace std::chrono_literals;
@@ -129,6 +131,10 @@ TEST_CASE("switchTo moves a fiber, with its errno and exceptions", "[scheduler]"
     });
     CHECK(visited == threads);
     CHECK_THROWS_AS(runtime.manager().switchTo(), std::logic_error);
+}
+
+TEST_CASE("the library's inline code follows a fiber to its new thread", "[scheduler]") {
+    CHECK(RunProgram({BinPath("moving_fiber")}).exitCode == 0);
 }
 
 TEST_CASE("a scheduler does not stop while its fiber is visiting another", "[scheduler]") {
