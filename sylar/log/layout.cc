@@ -38,9 +38,8 @@ LogLayout::LogLayout(std::string_view pattern)
     parse(m_json ? kJsonLayout : pattern);
     if (m_items.back().literal.empty()) m_items.pop_back();
     for (Item& item : m_items) {
-        item.literalSize = item.literal.size();
-        item.literal.resize(std::max(item.literalSize, kLiteralBlock));
-        m_mostOtherBytes += item.literal.size();
+        item.literal.copy(item.start, sizeof item.start);
+        m_mostOtherBytes += std::max(item.literal.size(), sizeof item.start);
     }
 }
 

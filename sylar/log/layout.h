@@ -28,13 +28,12 @@ public:
 private:
     static constexpr char kZoneField = 'z';  // The offset as +01:00, which strftime cannot write.
     static constexpr size_t kLongestDate = 100;
-    static constexpr size_t kLiteralBlock = 8;
 
     // Literal text, and the field that follows it.
     struct Item {
-        std::string literal;  // Padded to a block, so that a short one is a single move.
-        size_t literalSize = 0;
-        char field = 0;  // A pattern letter, a digit (so many decimals of the second), or none.
+        std::string literal;
+        char start[8] = {};  // Of `literal`, which is seldom longer, and then takes a single move.
+        char field = 0;      // A pattern letter, a digit (so many decimals of the second), or none.
         std::string dateFormat;
     };
 

@@ -3,6 +3,7 @@
 
 #include "sylar/log/escape.h"
 #include "sylar/log/layout.h"
+#include "sylar/log/level_name.h"
 #include "sylar/log/setup_lock.h"
 
 namespace sylar::detail {
@@ -59,10 +60,9 @@ void LogLayout::write(LogText& out, const LogRecord& record) const {
     char* to = Room(out, m_mostOtherBytes + m_messageFields * record.message.size() +
                              m_nameFields * longestName);
     for (const Item& item : m_items) {
-        const char* literal = item.literal.data();
-        const size_t size = item.literalSize;
-        std::memcpy(to, literal, kLiteralBlock);
-        if (size > kLiteralBlock) Put(to, {literal, size});
+        const size_t size = item.literal.size();
+        std::memcpy(to, item.start, sizeof item.start);
+        if (size > sizeof item.start) Put(to, item.literal);
         to += size;
         switch (item.field) {
             case 0:
@@ -71,7 +71,7 @@ void LogLayout::write(LogText& out, const LogRecord& record) const {
                 to = Put(to, record.message);
                 break;
             case 'p':
-                to = Put(to, LogLevel::ToString(record.level));
+                to = Put(to, LevelName(record.level));
                 break;
             case 'c':
                 to = Put(to, record.logger);

@@ -1,13 +1,11 @@
 #include "sylar/log/level.h"
 
 #include "sylar/base/text.h"
+#include "sylar/log/level_name.h"
 
 namespace sylar {
 
-const char* LogLevel::ToString(Level level) noexcept {
-    static constexpr const char* kNames[] = {"DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF"};
-    return level >= DEBUG && level <= OFF ? kNames[level - DEBUG] : "UNKNOWN";
-}
+const char* LogLevel::ToString(Level level) noexcept { return detail::LevelName(level).data(); }
 
 LogLevel::Level LogLevel::FromString(std::string_view name) noexcept {
     for (const Level level : {DEBUG, INFO, WARN, ERROR, FATAL, OFF}) {
