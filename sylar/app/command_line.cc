@@ -1,6 +1,6 @@
 #include "sylar/app/command_line.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #include "sylar/app/daemon.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sylar/app/detach.h"
 #include "sylar/app/notice.h"

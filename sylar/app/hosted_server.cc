@@ -1,6 +1,6 @@
 #include "sylar/app/hosted_server.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "sylar/app/inheritance.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

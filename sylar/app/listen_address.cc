@@ -1,6 +1,6 @@
 #include "sylar/app/listen_address.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

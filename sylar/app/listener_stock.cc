@@ -1,6 +1,6 @@
 #include "sylar/app/listener_stock.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

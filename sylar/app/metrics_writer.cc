@@ -1,6 +1,6 @@
 #include "sylar/app/metrics_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

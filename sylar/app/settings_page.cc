@@ -1,6 +1,6 @@
 #include "sylar/app/settings_page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

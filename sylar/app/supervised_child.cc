@@ -1,6 +1,6 @@
 #include "sylar/app/supervised_child.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 

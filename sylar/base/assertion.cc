@@ -1,6 +1,6 @@
 #include "sylar/base/assertion.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cstdio>

@@ -2,7 +2,7 @@
 
 #include SYLAR_BACKTRACE_HEADER
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unwind.h>
 #include <boost/core/demangle.hpp>
 

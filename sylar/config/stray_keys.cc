@@ -1,6 +1,6 @@
 #include "sylar/config/stray_keys.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sylar/config/tree_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "sylar/fiber/overflow.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>

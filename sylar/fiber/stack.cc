@@ -1,6 +1,6 @@
 #include "sylar/fiber/stack.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>

@@ -104,7 +104,7 @@ void LogLayout::write(LogText& out, const LogRecord& record) const {
             }
             default: {
                 const fmt::format_int padded(1'000'000'000 + record.time.tv_nsec);
-                to = Put(to, {padded.data() + 1, static_cast<size_t>(item.field - '0')});
+                to = std::copy_n(padded.data() + 1, item.field - '0', to);
             }
         }
     }

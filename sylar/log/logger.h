@@ -9,7 +9,7 @@
 // and a FATAL one until the line is written, so never log under a Spinlock.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <memory>
@@ -185,7 +185,11 @@ void LogFormatted(const LogSite& site, fmt::string_view format, fmt::format_args
 template <class... Arguments>
 void LogPrint(const LogSite& site, fmt::format_string<Arguments...> format,
               Arguments&&... arguments) {
+#if FMT_VERSION >= 100000
+    LogFormatted(site, format.get(), fmt::make_format_args(arguments...));
+#else
     LogFormatted(site, format, fmt::make_format_args(arguments...));
+#endif
 }
 
 }  // namespace detail

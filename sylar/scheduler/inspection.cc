@@ -1,6 +1,6 @@
 #include "sylar/scheduler/inspection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

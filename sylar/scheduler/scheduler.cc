@@ -1,6 +1,6 @@
 #include "sylar/scheduler/scheduler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <stdexcept>

@@ -1,5 +1,5 @@
 // Reading settings, and loading them against yaml-cpp's bare parse of the same text.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <stdexcept>

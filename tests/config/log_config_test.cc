@@ -1,6 +1,6 @@
 #include "sylar/config/log_config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sylar/log/control.h"
 #include "sylar/log/manager.h"

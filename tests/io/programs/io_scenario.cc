@@ -10,6 +10,7 @@
 #include "tests/support/log_capture.h"
 #include "tests/support/seccomp.h"
 #include "tests/support/socket_pair.h"
+#include "tests/support/temp_dir.h"
 #include "tests/support/test_runtime.h"
 
 namespace sylar::test {
