@@ -4,6 +4,7 @@
 
 #include "sylar/app/detach.h"
 #include "sylar/app/notice.h"
+#include "sylar/base/singleton.h"
 #include "sylar/base/wall_clock.h"
 #include "sylar/log/logger.h"
 

@@ -9,8 +9,6 @@
 #include <functional>
 #include <string>
 
-#include "sylar/base/singleton.h"
-
 namespace sylar {
 
 /// This process and its supervisor. It is filled in at the start, and then any thread may read it.
@@ -35,10 +33,11 @@ struct ProcessInfoMgr {
 /// Without `daemon`, returns `body(argc, argv)`.
 ///
 /// With it, `body` runs in the child of a supervisor in the background, and its result is that
-/// child's exit status. A child that crashes or exits with any status but 0 is restarted, with
-/// back-off. The supervisor passes on SIGHUP, SIGQUIT, SIGUSR1 and SIGUSR2, and on SIGTERM or
-/// SIGINT ends the child with SIGTERM. The call itself returns 0 once the child exists, or 1 after
-/// logging why there is none. It forks, so call it before starting any thread or scheduler.
+/// child's exit status. Its standard streams are /dev/null, so give the log a file. A child that
+/// crashes or exits with any status but 0 is restarted, with back-off. The supervisor passes on
+/// SIGHUP, SIGQUIT, SIGUSR1 and SIGUSR2, and on SIGTERM or SIGINT ends the child with SIGTERM. The
+/// call itself returns 0 once the child exists, or 1 after logging why there is none. It forks, so
+/// call it before starting any thread or scheduler.
 int start_daemon(int argc, char** argv, const std::function<int(int, char**)>& body, bool daemon);
 
 }  // namespace sylar

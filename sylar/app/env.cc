@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "sylar/base/executable.h"
+#include "sylar/base/singleton.h"
 
 namespace sylar {
 namespace {

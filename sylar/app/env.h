@@ -1,12 +1,10 @@
 // The command line, the environment and the paths of the running program.
 #pragma once
 
-#include <iosfwd>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "sylar/base/singleton.h"
 #include "sylar/base/spinlock.h"
 
 namespace sylar {

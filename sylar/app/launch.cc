@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "sylar/app/concerning.h"
 #include "sylar/app/daemon.h"
 #include "sylar/app/detach.h"
 #include "sylar/app/env.h"
@@ -124,11 +125,15 @@ ConfigReport Application::Launch::take(const Configuration& configuration) const
 }
 
 void Application::Launch::readModuleOptions() {
-    const std::vector<Module::ptr> modules = ModuleMgr::GetInstance()->all();
-    for (const Module::ptr& module : modules) module->onBeforeArgsParse(m_argc, m_argv);
+    const auto takeStep = [this](void (Module::*step)(int, char**), std::string_view name) {
+        for (const Module::ptr& module : ModuleMgr::GetInstance()->all()) {
+            Concerning(fmt::format("module {}: {}", module->getName(), name),
+                       [&] { (*module.*step)(m_argc, m_argv); });
+        }
+    };
+    takeStep(&Module::onBeforeArgsParse, "onBeforeArgsParse");
     if (m_command != Command::help) warn(CheckForUnknownOptions());
-    if (!IsToRun(m_command)) return;
-    for (const Module::ptr& module : modules) module->onAfterArgsParse(m_argc, m_argv);
+    if (IsToRun(m_command)) takeStep(&Module::onAfterArgsParse, "onAfterArgsParse");
 }
 
 int Application::Launch::run() {

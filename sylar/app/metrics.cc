@@ -4,6 +4,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "sylar/base/exception_text.h"
+#include "sylar/base/singleton.h"
 #include "sylar/log/logger.h"
 
 namespace sylar {
@@ -110,8 +112,9 @@ void Metrics::collect(MetricsWriter& writer) const {
     for (const auto& collector : collectors) {
         try {
             (*collector)(writer);
-        } catch (const std::exception& error) {
-            SYLAR_LOG_ERROR(SystemLogger()) << "a metric is left out: " << error.what();
+        } catch (...) {
+            SYLAR_LOG_ERROR(SystemLogger())
+                << "a metric is left out: " << detail::DescribeException();
         }
     }
 }

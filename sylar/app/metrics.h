@@ -15,7 +15,6 @@
 #include <vector>
 
 #include "sylar/app/metrics_writer.h"
-#include "sylar/base/singleton.h"
 #include "sylar/base/spinlock.h"
 #include "sylar/http/thread_shards.h"
 

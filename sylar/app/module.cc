@@ -9,8 +9,26 @@
 #include <stdexcept>
 #include <utility>
 
+#include "sylar/app/concerning.h"
+#include "sylar/base/singleton.h"
+
 namespace sylar {
 namespace {
+
+namespace fs = std::filesystem;
+
+std::set<std::string> ListModuleFiles(const fs::path& path) {
+    if (!fs::is_directory(path)) return {path.string()};
+    std::set<std::string> files;
+    for (fs::recursive_directory_iterator entry(path); entry != end(entry); ++entry) {
+        if (entry->path().filename().string().starts_with('.')) {
+            entry.disable_recursion_pending();
+        } else if (entry->path().extension() == ".so") {
+            files.insert(entry->path());
+        }
+    }
+    return files;
+}
 
 template <class Function>
 Function* RequireExport(void* library, const char* name) {
@@ -39,21 +57,13 @@ void ModuleManager::add(Module::ptr module) {
 }
 
 void ModuleManager::load(const std::string& path) {
-    namespace fs = std::filesystem;
-    if (!fs::is_directory(path)) return loadFile(fs::absolute(path));
-    std::set<std::string> files;
-    for (fs::recursive_directory_iterator entry(fs::absolute(path)); entry != end(entry); ++entry) {
-        if (entry->path().filename().string().starts_with('.')) {
-            entry.disable_recursion_pending();
-        } else if (entry->path().extension() == ".so") {
-            files.insert(entry->path());
-        }
+    for (const std::string& file : ListModuleFiles(fs::absolute(path))) {
+        detail::Concerning("cannot load the module " + file, [&] { loadFile(file); });
     }
-    for (const std::string& file : files) loadFile(file);
 }
 
 // There is no dlclose: settings, routes and log lines keep pointers into the code.
-void ModuleManager::loadFile(const std::string& path) try {
+void ModuleManager::loadFile(const std::string& path) {
     void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         std::string_view why = dlerror();
@@ -67,8 +77,6 @@ void ModuleManager::loadFile(const std::string& path) try {
     Module::ptr module(created, destroy);
     module->m_filename = path;
     add(std::move(module));
-} catch (const std::exception& error) {
-    throw std::runtime_error(fmt::format("cannot load the module {}: {}", path, error.what()));
 }
 
 Module::ptr ModuleManager::get(const std::string& name) const {

@@ -12,7 +12,6 @@
 #include <string>
 #include <vector>
 
-#include "sylar/base/singleton.h"
 #include "sylar/base/spinlock.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

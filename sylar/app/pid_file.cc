@@ -26,8 +26,10 @@ PidFile::PidFile(std::string path) : m_path(std::move(path)) {
         m_file = CreateWorkFile(m_path, O_RDWR);
         if (flock(m_file.get(), LOCK_EX | LOCK_NB) == 0) continue;
         if (errno != EWOULDBLOCK) ThrowErrno("lock", m_path);
-        throw std::runtime_error(fmt::format("already running as process {}, which holds {}",
-                                             ReadPid(m_file.get()), m_path));
+        throw std::runtime_error(
+            fmt::format("already running as process {}, which holds {}; another instance needs its "
+                        "own server.pid_file",
+                        ReadPid(m_file.get()), m_path));
     } while (!isStillAtPath());
 
     if (ReadPid(m_file.get()).find_first_not_of("0123456789") != std::string::npos) {

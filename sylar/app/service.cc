@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "sylar/app/admin_server.h"
+#include "sylar/app/concerning.h"
 #include "sylar/app/notice.h"
 #include "sylar/app/server_setting.h"
 #include "sylar/app/settings.h"
@@ -18,16 +19,6 @@ namespace {
 // For `onUnload` and the end of the pools, after the last connection has been cut.
 constexpr std::chrono::seconds kWindingUp{2};
 constexpr std::chrono::seconds kLastAdminReplies{1};
-
-/// Runs `work`, putting `subject` in front of what it throws.
-template <class Work>
-auto Concerning(const std::string& subject, Work work) try {
-    return work();
-} catch (const std::exception& error) {
-    throw std::runtime_error(subject + ": " + error.what());
-} catch (...) {
-    throw std::runtime_error(subject + ": an exception that is not a std::exception");
-}
 
 void TakeStep(Module& module, bool (Module::*step)(), std::string_view name) {
     Concerning(fmt::format("module {}: {}", module.getName(), name), [&] {

@@ -4,6 +4,7 @@
 #include <set>
 #include <system_error>
 
+#include "sylar/base/exception_text.h"
 #include "sylar/base/singleton.h"
 #include "sylar/base/text.h"
 #include "sylar/config/config.h"
@@ -142,9 +143,9 @@ Logger::Appenders MakeAppenders(const LoggerSetting& logger) {
                 appender->setFormatter(formatter);
             }
             appenders.push_back(std::move(appender));
-        } catch (const std::exception& error) {
+        } catch (...) {
             SYLAR_LOG_PRINT_ERROR(SystemLogger(), "cannot make a {} for the logger {}: {}",
-                                  setting.type, logger.name, error.what());
+                                  setting.type, logger.name, detail::DescribeException());
         }
     }
     if (appenders.empty() && logger.name == "root") {

@@ -3,6 +3,7 @@
 #include <boost/core/demangle.hpp>
 #include <utility>
 
+#include "sylar/base/exception_text.h"
 #include "sylar/config/change_turn.h"
 #include "sylar/config/config.h"
 #include "sylar/log/logger.h"
@@ -16,8 +17,8 @@ auto Blaming(const ConfigReader& reader, Work work) try {
     return work();
 } catch (const ConfigError&) {
     throw;
-} catch (const std::exception& error) {
-    reader.fail(reader.isSecret() ? "the value was refused" : error.what());
+} catch (...) {
+    reader.fail(reader.isSecret() ? "the value was refused" : detail::DescribeException());
 }
 
 template <class Work>
@@ -104,11 +105,9 @@ bool ConfigVarBase::change(const Value& value) {
     for (const auto& [id, listener] : listeners) {
         try {
             (*listener)(old.get(), value.get());
-        } catch (const std::exception& error) {
-            SYLAR_LOG_PRINT_ERROR(SystemLogger(), "a listener of {} failed: {}", m_name,
-                                  error.what());
         } catch (...) {
-            SYLAR_LOG_PRINT_ERROR(SystemLogger(), "a listener of {} failed", m_name);
+            SYLAR_LOG_PRINT_ERROR(SystemLogger(), "a listener of {} failed: {}", m_name,
+                                  detail::DescribeException());
         }
     }
     lock.lock();

@@ -1,10 +1,10 @@
 #include "sylar/log/logger.h"
 
 #include <set>
-#include <stdexcept>
 #include <tuple>
 
 #include "sylar/base/errno_guard.h"
+#include "sylar/base/exception_text.h"
 #include "sylar/base/singleton.h"
 #include "sylar/base/text.h"
 #include "sylar/log/appender.h"
@@ -62,11 +62,9 @@ private:
     try {
         if (!event) event = std::make_shared<LogEvent>(logger.weak_from_this().lock(), record);
         appender.log(event->getLogger(), record.level, event);
-    } catch (const std::exception& error) {
-        detail::ReportLogTrouble(
-            fmt::format("an appender of {} failed: {}", logger.getName(), error.what()));
     } catch (...) {
-        detail::ReportLogTrouble(fmt::format("an appender of {} failed", logger.getName()));
+        detail::ReportLogTrouble(fmt::format("an appender of {} failed: {}", logger.getName(),
+                                             detail::DescribeException()));
     }
 }
 

@@ -76,11 +76,12 @@ TEST_CASE("no two metrics give samples of the same name and labels", "[app]") {
     CHECK_NOTHROW(metrics.gauge("c_count", ""));
 }
 
-TEST_CASE("a collector that repeats a sample is logged, and spoils no other", "[app]") {
+TEST_CASE("a collector that repeats a sample or throws is logged, and spoils no other", "[app]") {
     const LogCapture log("system");
     Metrics metrics;
     metrics.gauge("x", "").set(1);
     metrics.addCollector([](MetricsWriter& writer) { writer.gauge("x", "", 2); });
+    metrics.addCollector([](MetricsWriter&) { throw 7; });
     metrics.addCollector([](MetricsWriter& writer) { writer.gauge("y", "", 3); });
     CHECK_THAT(Scrape(metrics),
                Containing("\nx 1\n") && !Containing("x 2") && Containing("\ny 3\n"));

@@ -30,13 +30,14 @@ TEST_CASE("a module can be linked in, and finds the servers of a type", "[app]")
 }
 
 TEST_CASE("after a failed start only a module that has loaded is unloaded", "[app]") {
-    const std::string step = GENERATE("onLoad", "onServerReady");
+    const std::string step =
+        GENERATE("onBeforeArgsParse", "onAfterArgsParse", "onLoad", "onServerReady");
     const Site site;
     site.write("conf/probe.yml", "probe.throw_at: " + step);
     const Outcome run = site.run({});
     CHECK(run.exitCode == 1);
-    CHECK_THAT(run.err, Containing(step + ": the probe throws"));
-    CHECK(CountOf(site.log(), "step onUnload") == (step == "onLoad" ? 0 : 1));
+    CHECK_THAT(run.err, Containing("module probe<b>: " + step + ": the probe throws"));
+    CHECK(CountOf(site.log(), "step onUnload") == (step == "onServerReady" ? 1 : 0));
 }
 
 TEST_CASE("modules load from a directory, but not two of one name", "[app]") {

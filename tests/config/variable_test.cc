@@ -52,8 +52,8 @@ TEST_CASE("a rule that throws refuses the value, from code as from files", "[con
     const LogCapture lines;
     const auto throws = [](int) -> std::string { throw std::runtime_error("cannot tell"); };
     CHECK_FALSE(Config::Lookup("var.unsure", 0, "", {.validate = throws})->setValue(1));
-    CHECK(lines.text() == "cannot set var.unsure: cannot tell\n");
-    CHECK(ErrorOf("var.unsure: 1") == "t.yml:1: var.unsure: cannot tell");
+    CHECK(lines.text() == "cannot set var.unsure: std::runtime_error: cannot tell\n");
+    CHECK(ErrorOf("var.unsure: 1") == "t.yml:1: var.unsure: std::runtime_error: cannot tell");
 }
 
 TEST_CASE("a secret shows in no display and no message", "[config]") {
@@ -107,7 +107,7 @@ TEST_CASE("a listener may change settings, remove itself or throw", "[config]") 
     CHECK(Load("var: {cause: 1, made_late: 10}"));
     CHECK(cause->getValue() == 1);
     CHECK(effect->getValue() == 11);
-    CHECK_THAT(lines.text(), Containing("a listener of var.cause failed: no"));
+    CHECK_THAT(lines.text(), Containing("a listener of var.cause failed: std::runtime_error: no"));
 }
 
 TEST_CASE("listeners that park see the changes in order", "[config]") {

@@ -304,7 +304,7 @@ TEST_CASE("an appender that throws is reported and the others still write", "[lo
             std::make_shared<CallbackAppender>([](const LogEvent::ptr&) { std::puts("next"); }));
         SYLAR_LOG_INFO(logger) << "x";
     });
-    CHECK_THAT(run.err, Containing("an appender of test failed: no route"));
+    CHECK_THAT(run.err, Containing("an appender of test failed: std::runtime_error: no route"));
     CHECK_THAT(run.out, Containing("next"));
 }
 
