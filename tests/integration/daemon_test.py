@@ -129,7 +129,7 @@ class WithSystemd(unittest.TestCase):
             units = [Path(directory, name) for name in ("sylard.service", "sylard.socket")]
             for unit in units:
                 text = (DEPLOY / unit.name).read_text()
-                unit.write_text(text.replace("/usr/bin/sylard", bin_path("sylard")))
+                unit.write_text(text.replace("=sylard ", f"={bin_path('sylard')} "))
             run = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True)
         self.assertEqual(run.returncode, 0, run.stderr)
         self.assertNotIn("sylard.", run.stderr)

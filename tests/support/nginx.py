@@ -1,20 +1,15 @@
 """One nginx process on loopback, for integration tests and benchmarks, and a certificate for it."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
+from tests.support import certificates
 from tests.support.servers import HOST, free_port
 
 
 def make_certificate(folder):
-    """Writes a self-signed certificate for the loopback address. Returns (certificate, key)."""
-    certificate, key = f"{folder}/cert.pem", f"{folder}/key.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:P-256", "-nodes", "-days", "1", "-subj", f"/CN={HOST}",
-                    "-addext", f"subjectAltName=IP:{HOST}", "-out", certificate, "-keyout", key],
-                   check=True, capture_output=True)
-    return certificate, key
+    """A self-signed certificate for the loopback address, as (certificate file, key file)."""
+    return (certificates.make_certificate(folder, "site"),) * 2
 
 
 def nginx_command(folder, site, certificate=None):

@@ -27,7 +27,7 @@ class Instance:
         self._directory = tempfile.TemporaryDirectory()
         self.path = Path(self._directory.name)
         self.port = free_port()
-        self.admin_port = next(port for port in iter(free_port, None) if port != self.port)
+        self.admin_port = free_port()
         self.process = None
         (self.path / "conf" / "www").mkdir(parents=True)
         (self.path / "conf" / "www" / "index.html").write_text("front page")
