@@ -2,8 +2,6 @@
 // one. Like blocking code, it has a buffer for each connection and sends before it reads again, so
 // what a feature gains here is the most that it could gain in the library. With `once` it closes
 // each connection after one request.
-#pragma GCC diagnostic ignored "-Warray-bounds"  // liburing 2.3 declares bufs[0].
-#include <liburing.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -13,37 +11,30 @@
 #include <string_view>
 
 #include "tests/bench/yardstick/loopback.h"
+#include "tests/bench/yardstick/ring_loop.h"
 
 namespace {
 
 /// The low byte of a request's user data. The rest is a descriptor.
 enum class Step : uint8_t { other, accept, receive, send };
 
-constexpr unsigned kDescriptors = 16384;
+using Loop = yardstick::RingLoop<1024>;
+
+constexpr unsigned kDescriptors = Loop::kEntries;
 constexpr unsigned kOwnBufferSize = (256 << 10) + 4096 + 64;  // Spread over the cache's sets.
-constexpr unsigned kSharedBuffers = 1024;
-constexpr unsigned kSharedBufferSize = 4096;
 
 bool g_ringSend, g_zeroCopy, g_multishotReceive, g_multishotAccept, g_fixedFiles, g_linkedTimeout,
     g_poll, g_once;
-io_uring g_queue;
+Loop g_loop;
 char (*g_own)[kOwnBufferSize];
-char g_shared[kSharedBuffers][kSharedBufferSize];
-alignas(4096) io_uring_buf g_provided[kSharedBuffers];
 
 void Label(io_uring_sqe* sqe, Step step, int fd) {
     sqe->user_data = static_cast<uint64_t>(step) | static_cast<uint64_t>(fd) << 8;
     if (g_fixedFiles && step > Step::accept) sqe->flags |= IOSQE_FIXED_FILE;
 }
 
-void Lend(unsigned id) {
-    auto* ring = reinterpret_cast<io_uring_buf_ring*>(g_provided);
-    io_uring_buf_ring_add(ring, g_shared[id], kSharedBufferSize, id, kSharedBuffers - 1, 0);
-    io_uring_buf_ring_advance(ring, 1);
-}
-
 void StartAccept(int listener) {
-    io_uring_sqe* sqe = io_uring_get_sqe(&g_queue);
+    io_uring_sqe* sqe = g_loop.nextEntry();
     static sockaddr_storage peer;
     static socklen_t size;
     size = sizeof peer;
@@ -56,15 +47,13 @@ void StartAccept(int listener) {
 }
 
 void StartReceive(int fd) {
-    io_uring_sqe* sqe = io_uring_get_sqe(&g_queue);
+    io_uring_sqe* sqe = g_loop.nextEntry();
     if (g_poll) {
         io_uring_prep_poll_multishot(sqe, fd, POLLIN);
         return Label(sqe, Step::receive, fd);
     }
     if (g_multishotReceive) {
-        io_uring_prep_recv_multishot(sqe, fd, nullptr, 0, 0);
-        sqe->flags |= IOSQE_BUFFER_SELECT;
-        sqe->buf_group = 0;
+        Loop::PrepareReceive(sqe, fd);
     } else {
         io_uring_prep_recv(sqe, fd, g_own[fd], kOwnBufferSize, 0);
     }
@@ -73,13 +62,13 @@ void StartReceive(int fd) {
     if (!g_linkedTimeout) return;
     static __kernel_timespec limit{120, 0};
     sqe->flags |= IOSQE_IO_LINK;
-    sqe = io_uring_get_sqe(&g_queue);
+    sqe = g_loop.nextEntry();
     io_uring_prep_link_timeout(sqe, &limit, 0);
     Label(sqe, Step::other, fd);
 }
 
 void SetFixedFile(int slot, int fd) {
-    if (g_fixedFiles && io_uring_register_files_update(&g_queue, slot, &fd, 1) < 0) {
+    if (g_fixedFiles && io_uring_register_files_update(g_loop.ring(), slot, &fd, 1) < 0) {
         errx(EXIT_FAILURE, "cannot register a file");
     }
 }
@@ -107,11 +96,11 @@ void OnData(int fd, const io_uring_cqe& cqe) {
     if (size <= 0) return Finish(fd);
     if (g_multishotReceive) {
         const unsigned id = cqe.flags >> IORING_CQE_BUFFER_SHIFT;
-        std::memcpy(g_own[fd], g_shared[id], size);
-        Lend(id);
+        std::memcpy(g_own[fd], g_loop.buffer(id), size);
+        g_loop.provide(id);
     }
     if (g_ringSend || g_zeroCopy) {
-        io_uring_sqe* sqe = io_uring_get_sqe(&g_queue);
+        io_uring_sqe* sqe = g_loop.nextEntry();
         io_uring_prep_send(sqe, fd, g_own[fd], size, MSG_NOSIGNAL | MSG_WAITALL);
         if (g_zeroCopy) sqe->opcode = IORING_OP_SEND_ZC;
         Label(sqe, Step::send, fd);
@@ -150,27 +139,10 @@ int main(int argc, char** argv) {
 
     g_own =
         static_cast<char(*)[kOwnBufferSize]>(std::malloc(size_t{kDescriptors} * kOwnBufferSize));
-    io_uring_buf_reg provided{};
-    provided.ring_addr = reinterpret_cast<uint64_t>(g_provided);
-    provided.ring_entries = kSharedBuffers;
-    if (!g_own ||
-        io_uring_queue_init(kDescriptors, &g_queue,
-                            IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN) != 0 ||
-        io_uring_register_buf_ring(&g_queue, &provided, 0) != 0 ||
-        io_uring_register_files_sparse(&g_queue, kDescriptors) != 0) {
-        errx(EXIT_FAILURE, "io_uring is not available");
+    g_loop.open();
+    if (!g_own || io_uring_register_files_sparse(g_loop.ring(), kDescriptors) != 0) {
+        errx(EXIT_FAILURE, "no room for %u connections", kDescriptors);
     }
-    for (unsigned id = 0; id < kSharedBuffers; ++id) Lend(id);
     StartAccept(yardstick::Listen(std::atoi(argv[1])));
-    for (;;) {
-        io_uring_submit_and_wait(&g_queue, 1);
-        unsigned head = 0;
-        unsigned seen = 0;
-        io_uring_cqe* cqe = nullptr;
-        io_uring_for_each_cqe(&g_queue, head, cqe) {
-            ++seen;
-            OnCompletion(*cqe);
-        }
-        io_uring_cq_advance(&g_queue, seen);
-    }
+    g_loop.run(OnCompletion);
 }
