@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 
+#include "sylar/base/singleton.h"
 #include "sylar/config/config.h"
 #include "sylar/sync/cancellation.h"
 
@@ -113,5 +114,7 @@ void WorkerManager::stop() {
     const Spinlock::Lock lock(m_lock);
     m_pools.swap(stopped);
 }
+
+WorkerManager* WorkerMgr::GetInstance() { return Singleton<WorkerManager>::GetInstance(); }
 
 }  // namespace sylar

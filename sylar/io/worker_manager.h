@@ -10,7 +10,6 @@
 #include <string_view>
 #include <vector>
 
-#include "sylar/base/singleton.h"
 #include "sylar/io/iomanager.h"
 
 namespace sylar {
@@ -22,13 +21,14 @@ struct WorkerPoolConfig {
     uint32_t threads = 1;
     uint32_t copies = 1;
 
+    /// For the settings, which read and write it so.
     void describe(ConfigFields& fields);
     bool operator==(const WorkerPoolConfig&) const = default;
 };
 
 using WorkerPoolConfigs = std::map<std::string, WorkerPoolConfig>;
 
-/// Any thread may call any method, except where noted.
+/// Any thread may call any method, except where noted. Only `init` and `stop` wait.
 class WorkerManager {
 public:
     /// Starts the pools of `workers`, or of `pools`, whose names are new. Returns true, or throws
@@ -74,6 +74,9 @@ private:
     std::map<std::string, Pool, std::less<>> m_pools;  // Guarded by m_lock.
 };
 
-using WorkerMgr = Singleton<WorkerManager>;
+/// The process's own manager, which modules share. Any thread may call it, and it never parks.
+struct WorkerMgr {
+    static WorkerManager* GetInstance();
+};
 
 }  // namespace sylar
