@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "sylar/hook/pages.h"
 #include "sylar/hook/wait_table.h"
 
 namespace sylar::detail {
@@ -11,55 +10,44 @@ SYLAR_THREAD_LOCAL HeldLocks t_heldLocks;
 
 namespace {
 
-constexpr size_t kMostHeldLocks = size_t{1} << 24;
-
 // In a child, allocators initialise their locks again rather than unlock them.
 [[maybe_unused]] const int kForgetHeldLocksInChild =
     pthread_atfork(nullptr, nullptr, [] { t_heldLocks.clear(); });
 
+void PublishHolds(uintptr_t entry, size_t holds) noexcept {
+    const uint64_t holder = entry & 1 ? AddressState::kReaders : CallerAsHolder();
+    Site site(reinterpret_cast<const void*>(entry & ~uintptr_t{1}));
+    // Another holder is one whose lock was destroyed, or unlocked for it.
+    if (std::exchange(site->holder, holder) != holder) site->holds = 0;
+    site->holds += holds;
+}
+
 }  // namespace
-
-void HeldLocks::addToMany(uintptr_t entry) noexcept {
-    if (m_count == kMostHeldLocks) publish();
-    if (m_count == kFew) m_many = MapZeroed<uintptr_t>(kMostHeldLocks);
-    at(m_count++) = entry;
-}
-
-void HeldLocks::shrinkTo(size_t count) noexcept {
-    if (m_count > kFew && count <= kFew) munmap(m_many, kMostHeldLocks * sizeof *m_many);
-    m_count = count;
-}
-
-void HeldLocks::clear() noexcept { shrinkTo(0); }
 
 bool HeldLocks::remove(const void* lock) noexcept {
     for (size_t index = m_count; index-- > 0;) {
-        uintptr_t& entry = at(index);
-        if (!IsEntryFor(entry, lock)) continue;
-        entry = at(m_count - 1);
-        shrinkTo(m_count - 1);
+        if (!IsEntryFor(m_few[index], lock)) continue;
+        m_few[index] = m_few[--m_count];
         return true;
     }
-    return false;
+    return m_many.remove(EntryFor(lock, LockMode::alone)) ||
+           m_many.remove(EntryFor(lock, LockMode::shared));
 }
 
-bool HeldLocks::contains(const void* lock, LockMode mode) noexcept {
-    for (size_t index = m_count; index-- > 0;) {
-        if (at(index) == EntryFor(lock, mode)) return true;
-    }
-    return false;
+bool HeldLocks::containsAlone(const void* lock) const noexcept {
+    const uintptr_t entry = EntryFor(lock, LockMode::alone);
+    return std::count(m_few, m_few + m_count, entry) > 0 || m_many.contains(entry);
 }
 
-void HeldLocks::publish() noexcept {
-    for (size_t index = 0; index < m_count; ++index) {
-        const uintptr_t entry = at(index);
-        const uint64_t holder = entry & 1 ? AddressState::kReaders : CallerAsHolder();
-        Site site(reinterpret_cast<const void*>(entry & ~uintptr_t{1}));
-        // Another holder is one whose lock was destroyed, or unlocked for it.
-        if (std::exchange(site->holder, holder) != holder) site->holds = 0;
-        ++site->holds;
-    }
-    clear();
+void HeldLocks::drain(void (*taken)(uintptr_t, size_t)) noexcept {
+    while (m_count > 0) taken(m_few[--m_count], 1);
+    m_many.drain(taken);
+}
+
+void HeldLocks::publish() noexcept { drain(PublishHolds); }
+
+void HeldLocks::clear() noexcept {
+    drain([](uintptr_t /*entry*/, size_t /*holds*/) {});
 }
 
 void HeldLocks::PublishBeforeSwitch(Fiber& /*leaving*/) noexcept { t_heldLocks.publish(); }

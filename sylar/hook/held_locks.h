@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "sylar/fiber/fiber.h"
+#include "sylar/hook/lock_tally.h"
 
 namespace sylar::detail {
 
@@ -23,18 +24,18 @@ inline uint64_t CallerAsHolder() noexcept {
 /// Each thread has one. None of these calls parks or changes errno.
 class HeldLocks {
 public:
-    bool empty() const noexcept { return m_count == 0; }
+    bool empty() const noexcept { return m_count == 0 && m_many.empty(); }
 
     void add(const void* lock, LockMode mode) noexcept {
         t_beforeSwitch = PublishBeforeSwitch;
         const uintptr_t entry = EntryFor(lock, mode);
-        if (SYLAR_UNLIKELY(m_count >= kFew)) return addToMany(entry);
+        if (SYLAR_UNLIKELY(m_count == kFew)) return m_many.add(entry);
         m_few[m_count++] = entry;
     }
 
-    /// Forgets the newest hold, if that is of `lock`.
+    /// Forgets the newest of the first few holds, if that is of `lock`.
     bool removeIfNewest(const void* lock) noexcept {
-        const bool newest = m_count - 1 < kFew && IsEntryFor(m_few[m_count - 1], lock);
+        const bool newest = m_count > 0 && IsEntryFor(m_few[m_count - 1], lock);
         if (SYLAR_LIKELY(newest)) --m_count;
         return newest;
     }
@@ -42,7 +43,7 @@ public:
     /// Forgets one hold of `lock`. False if there is none.
     bool remove(const void* lock) noexcept;
 
-    bool contains(const void* lock, LockMode mode) noexcept;
+    bool containsAlone(const void* lock) const noexcept;
 
     /// Moves them all to the wait table.
     void publish() noexcept;
@@ -61,13 +62,11 @@ private:
     }
 
     static void PublishBeforeSwitch(Fiber& leaving) noexcept;
-    void addToMany(uintptr_t entry) noexcept;
-    void shrinkTo(size_t count) noexcept;
-    uintptr_t& at(size_t index) noexcept { return index < kFew ? m_few[index] : m_many[index]; }
+    void drain(void (*taken)(uintptr_t entry, size_t holds)) noexcept;
 
-    size_t m_count;
+    size_t m_count;  // In m_few.
     uintptr_t m_few[kFew];
-    uintptr_t* m_many;  // Mapped only while there are more than a few.
+    LockTally m_many;  // Those for which m_few had no room.
 };
 
 extern SYLAR_THREAD_LOCAL HeldLocks t_heldLocks;

@@ -30,7 +30,7 @@ void WakeNext(Site& site) noexcept {
 }  // namespace
 
 bool CallerHolds(const void* lock) noexcept {
-    return t_heldLocks.contains(lock, LockMode::alone) ||
+    return t_heldLocks.containsAlone(lock) ||
            (Site::MayBeInUse(lock) && Site(lock)->isHeldBy(CallerAsHolder()));
 }
 

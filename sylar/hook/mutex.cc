@@ -25,7 +25,7 @@ public:
     /// Whether libc would take the caller for the owner, who is another fiber on this thread.
     bool isNeighbours(const AddressState& state) const noexcept {
         return knowsOwner() && state.holds > 0 && state.holder != CallerAsHolder() &&
-               owner() == GetThreadId() && !t_heldLocks.contains(state.address, LockMode::alone);
+               owner() == GetThreadId() && !t_heldLocks.containsAlone(state.address);
     }
 
     /// For the holder, which may have moved to this thread with `switchTo`.
@@ -67,15 +67,6 @@ private:
     pthread_mutex_t* const m_mutex;
 };
 
-[[gnu::noinline]] int LockContendedMutex(pthread_mutex_t* mutex, ClockTime limit) noexcept {
-    MutexRequest request(mutex);
-    const MutexView view(mutex);
-    const bool own = view.knowsOwner() && view.owner() != 0 && CallerHolds(mutex);
-    if (own) view.bringHere();
-    if (own || !limit.isValid()) return NoteLocked(request.lockUntil(limit), mutex);
-    return request.acquire(limit);
-}
-
 [[gnu::noinline]] int TryContendedMutex(pthread_mutex_t* mutex) noexcept {
     bool published = false;
     int result = 0;
@@ -88,6 +79,18 @@ private:
     // The holder may be a neighbour, which a loop of tries would otherwise never let run.
     if (result == EBUSY && published && MayPark()) Fiber::SpendBudget();
     return NoteLocked(result, mutex);
+}
+
+[[gnu::noinline]] int LockContendedMutex(pthread_mutex_t* mutex, ClockTime limit) noexcept {
+    MutexRequest request(mutex);
+    const MutexView view(mutex);
+    const bool own = view.knowsOwner() && view.owner() != 0 && CallerHolds(mutex);
+    if (own) view.bringHere();
+    if (own) return NoteLocked(request.lockUntil(limit), mutex);
+    if (limit.isValid()) return request.acquire(limit);
+    // libc would say so only if it had to wait, and it takes a neighbour's hold for the caller's.
+    const int result = TryContendedMutex(mutex);
+    return result == EBUSY ? EINVAL : result;
 }
 
 [[gnu::always_inline]] inline int LockMutex(pthread_mutex_t* mutex, ClockTime limit) noexcept {
@@ -113,10 +116,10 @@ template <class Unlock>
 
 bool detail::NoteMutexLeftToLibc(pthread_mutex_t* mutex) noexcept {
     const MutexView view(mutex);
-    return NoteUnlockedQuickly(mutex) || UnlockContendedMutex(mutex, [&] {
-                                             const bool foreign = view.owner() != GetThreadId();
-                                             return view.knowsOwner() && foreign ? EPERM : 0;
-                                         }) == 0;
+    const auto mayUnlock = [&] {
+        return view.knowsOwner() && view.owner() != GetThreadId() ? EPERM : 0;
+    };
+    return NoteUnlockedQuickly(mutex) || UnlockContendedMutex(mutex, mayUnlock) == 0;
 }
 
 extern "C" {

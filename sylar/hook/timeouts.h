@@ -9,10 +9,13 @@
 
 namespace sylar::detail {
 
+constexpr bool HasValidFraction(const timespec& time) noexcept {
+    return time.tv_nsec >= 0 && time.tv_nsec < 1'000'000'000;
+}
+
 /// Whether the kernel would accept this. Where it would not, hooks let libc report the error.
 inline bool IsValidTime(const timespec* time) noexcept {
-    return IsPlausible(time) && time->tv_sec >= 0 && time->tv_nsec >= 0 &&
-           time->tv_nsec < 1'000'000'000;
+    return IsPlausible(time) && time->tv_sec >= 0 && HasValidFraction(*time);
 }
 
 inline Clock::duration ToDuration(const timespec& span) noexcept {
@@ -44,7 +47,10 @@ struct ClockTime {
         return ToTimespec(ToDuration(now) + span);
     }
 
-    bool isValid() const noexcept { return !time || (IsValidTime(time) && IsForWaits(clock)); }
+    /// Whether pthread calls accept it. To them a time before the epoch is one that has passed.
+    bool isValid() const noexcept {
+        return !time || (IsPlausible(time) && HasValidFraction(*time) && IsForWaits(clock));
+    }
     bool hasPassed() const noexcept { return time && remaining() <= Clock::duration::zero(); }
     Deadline deadline() const noexcept { return time ? Deadline(remaining()) : Deadline::Never(); }
 

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "sylar/base/errno_guard.h"
-#include "sylar/hook/pages.h"
 
 namespace sylar::detail {
 namespace {

@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "sylar/base/wait_queue.h"
+#include "sylar/hook/pages.h"
 
 namespace sylar::detail {
 
@@ -93,8 +94,7 @@ private:
     };
 
     static size_t IndexOf(const void* address) noexcept {
-        constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-        return reinterpret_cast<uintptr_t>(address) * kGoldenRatio >> (64 - kIndexBits);
+        return HashAddress(reinterpret_cast<uintptr_t>(address), kIndexBits);
     }
 
     static Table& TheTable() noexcept;

@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include <array>
+#include <climits>
 #include <mutex>
 #include <shared_mutex>
 #include <thread>
@@ -216,6 +217,21 @@ CASE(lock_that_prefers_writers_lets_one_through_busy_readers) {
             pthread_rwlock_unlock(&lock);
         }
     });
+}
+
+CASE(lock_with_an_odd_time_limit_stays_its_holders) {
+    for (const int type :
+         {PTHREAD_MUTEX_NORMAL, PTHREAD_MUTEX_RECURSIVE, PTHREAD_MUTEX_ERRORCHECK}) {
+        pthread_mutex_t mutex;
+        InitMutex(&mutex, type);
+        CHECK(pthread_mutex_lock(&mutex) == 0);
+        Parallel(4, [&](int) {
+            constexpr timespec kBeforeEpoch{-1, 0}, kMalformed{LONG_MAX, -1};
+            CHECK(pthread_mutex_timedlock(&mutex, &kBeforeEpoch) == ETIMEDOUT);
+            CHECK(pthread_mutex_timedlock(&mutex, &kMalformed) == EINVAL);
+        });
+        CHECK(pthread_mutex_unlock(&mutex) == 0 && pthread_mutex_destroy(&mutex) == 0);
+    }
 }
 
 }  // namespace sylar::conformance
