@@ -40,18 +40,20 @@ int ReceiveMessages(int fd, mmsghdr* messages, unsigned count, int flags, timesp
     const Deadline end = DeadlineAfter(left);
     const auto noteTime = [&] { return left ? &(*left = ToTimespec(end.remaining())) : nullptr; };
     const bool oneByOne = IsStream(fd) && !(flags & MSG_WAITFORONE);
+    const auto receiveOne = [&](unsigned done) {
+        const int own = flags & MSG_WAITFORONE && done > 0 ? MSG_DONTWAIT : 0;
+        mmsghdr& next = messages[done];
+        return CountOne(next, io::RecvMsg(fd, &next.msg_hdr, (flags & ~MSG_WAITFORONE) | own));
+    };
     const auto step = [&](unsigned done) -> int {
-        if (oneByOne || flags & (MSG_OOB | MSG_ERRQUEUE)) {
-            const int own = flags & MSG_WAITFORONE && done > 0 ? MSG_DONTWAIT : 0;
-            mmsghdr& next = messages[done];
-            return CountOne(next, io::RecvMsg(fd, &next.msg_hdr, (flags & ~MSG_WAITFORONE) | own));
-        }
-        const ssize_t got = FdCall(fd, POLLIN, {}).run([&] {
+        if (oneByOne || flags & (MSG_OOB | MSG_ERRQUEUE)) return receiveOne(done);
+        FdCall call(fd, POLLIN, {});
+        const ssize_t got = call.run([&] {
             // An error that follows some messages belongs to the next call.
             if (done > 0 && PollOnce(fd, 0) & POLLERR) return 0;
             return recvmmsg(fd, messages + done, count - done, flags | MSG_DONTWAIT, noteTime());
         });
-        return static_cast<int>(got);
+        return call.metShutdown(got) ? receiveOne(done) : static_cast<int>(got);
     };
     const int got = MoveMessages(count, step,
                                  [&](unsigned) { return flags & MSG_WAITFORONE || end.expired(); });
@@ -74,7 +76,7 @@ int SendMessages(int fd, mmsghdr* messages, unsigned count, int flags) noexcept 
     };
     return MoveMessages(std::min<unsigned>(count, UIO_MAXIOV), step, [&](unsigned done) {
         const mmsghdr& last = messages[done - 1];
-        return last.msg_len < TotalSize({last.msg_hdr.msg_iov, last.msg_hdr.msg_iovlen});
+        return last.msg_len < TotalSize(PartsOf(last.msg_hdr));
     });
 }
 

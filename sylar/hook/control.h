@@ -2,6 +2,8 @@
 //
 // Hooks that are off never switch fibers: a call that waits blocks the worker. They still keep
 // track of descriptors and locks, so nothing is stale when they are on again.
+//
+// Any thread may use these, and none can fail.
 #pragma once
 
 namespace sylar {
@@ -12,7 +14,7 @@ class Fiber;
 void set_hook_enable(bool enabled) noexcept;
 
 /// Whether the hooks are in place, and neither `set_hook_enable` nor a `HooksOffScope` has switched
-/// them off for the caller.
+/// them off for the caller. Never parks.
 bool is_hook_enable() noexcept;
 
 /// Switches the hooks off for the calling fiber alone, until the end of its scope. Scopes nest.

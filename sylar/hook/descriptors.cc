@@ -11,6 +11,8 @@
 #include "sylar/base/errno_guard.h"
 #include "sylar/hook/tracking.h"
 #include "sylar/hook/variadic.h"
+#include "sylar/io/off_worker.h"
+#include "sylar/io/socket_option.h"
 #include "sylar/io/user_memory.h"
 
 using namespace sylar;
@@ -92,7 +94,12 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
 }
 
 int close(int fd) {
-    return WhileClosing(fd, [&] { return SYLAR_LIBC(close)(fd); });
+    const auto closeHere = [fd] {
+        return WhileClosing(fd, [fd] { return SYLAR_LIBC(close)(fd); });
+    };
+    const bool waitsForPeer = SYLAR_UNLIKELY(g_lingeringIsUsed.load(std::memory_order_relaxed)) &&
+                              MayPark() && Lingers(SocketOption<linger>(fd, SO_LINGER));
+    return waitsForPeer ? OffWorker(closeHere) : closeHere();
 }
 
 int close_range(unsigned first, unsigned last, int flags) noexcept {

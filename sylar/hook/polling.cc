@@ -1,155 +1,37 @@
-// poll, select and epoll. Each asks the kernel without waiting, which gives the exact answer, and
-// parks in between.
-#include <poll.h>
+// poll and epoll.
+#include "sylar/hook/polling.h"
+
 #include <sys/epoll.h>
-#include <sys/select.h>
-#include <sys/time.h>
 
-#include <array>
-#include <csignal>
-#include <cstdio>
-#include <memory>
-#include <vector>
-
-#include "sylar/base/errno_guard.h"
-#include "sylar/fiber/fiber.h"
 #include "sylar/hook/gate.h"
-#include "sylar/hook/timeouts.h"
+#include "sylar/io/readiness.h"
 
 using namespace sylar;
 using namespace sylar::detail;
 
 namespace {
 
-constexpr timespec kNoTime{};
-
 Deadline AfterMilliseconds(int timeout) noexcept {
     return Deadline::FromTimeout(std::chrono::milliseconds(timeout));
 }
 
-bool IsValidWait(const timespec* timeout, const sigset_t* mask) noexcept {
-    return (!timeout || IsValidTime(timeout)) && (!mask || IsPlausible(mask));
-}
-
-bool UnblocksSignals(const sigset_t& mask) noexcept {
+bool UnblocksSignals(const sigset_t* mask) noexcept {
+    if (!mask) return false;
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
     for (int number = 1; number < NSIG; ++number) {
-        if (sigismember(&blocked, number) == 1 && sigismember(&mask, number) == 0) return true;
+        if (sigismember(&blocked, number) == 1 && sigismember(mask, number) == 0) return true;
     }
     return false;
 }
 
 /// As `ppoll`. The mask is the thread's, so it cannot stay in force while other fibers run: a
 /// signal that only this mask lets in is looked for from time to time.
-int PollWithMask(std::span<pollfd> entries, Deadline deadline, const sigset_t* mask) noexcept {
-    if (!mask || !UnblocksSignals(*mask)) return io::Poll(entries, deadline);
+int PollForSignalsToo(std::span<pollfd> entries, Deadline deadline, const sigset_t* mask) noexcept {
     for (const Backoff backoff;;) {
         int ready = SYLAR_LIBC(ppoll)(entries.data(), entries.size(), &kNoTime, mask);
         if (ready == 0) ready = io::Poll(entries, backoff.next(deadline));
         if (ready != 0 || deadline.expired()) return ready;
-    }
-}
-
-/// The kernel looks at no more of a set than its table of descriptors is long, and programs that
-/// pass their descriptor limit together with a plain fd_set rely on it.
-int ClampToDescriptorTable(int count) noexcept {
-    static std::atomic<int> known{FD_SETSIZE};  // The table only grows.
-    if (count <= known) return count;
-    const ErrnoGuard keepErrno;
-    const std::unique_ptr<FILE, int (*)(FILE*)> status(std::fopen("/proc/self/status", "re"),
-                                                       fclose);
-    int size = count;
-    for (char line[256]; status && std::fgets(line, sizeof line, status.get());) {
-        if (std::sscanf(line, "FDSize: %d", &size) == 1) known = size;
-    }
-    return std::min(count, size);
-}
-
-/// One call to select. The caller's sets change only when it succeeds.
-class Selection {
-public:
-    Selection(int count, std::array<fd_set*, 3> sets)
-        : m_count(ClampToDescriptorTable(count)),
-          m_words((m_count + NFDBITS - 1) / NFDBITS),
-          m_sets(sets),
-          m_found(m_words * sets.size()) {}
-
-    int run(Deadline deadline, const sigset_t* mask) {
-        Fiber::SpendBudget();
-        int ready = look(deadline.isImmediate() ? mask : nullptr);
-        std::vector<pollfd> entries;
-        Deadline limit = deadline;
-        for (const Backoff backoff; ready == 0 && !deadline.expired();) {
-            if (entries.empty()) entries = interests();
-            if (PollWithMask(entries, limit, mask) < 0) return -1;
-            for (pollfd& entry : entries) {
-                if (entry.revents & POLLNVAL) return FailWith(EBADF);
-                // poll cannot be told to ignore a hang-up, which select does outside its read set.
-                if (entry.revents && !(entry.revents & entry.events)) {
-                    entry.fd = -1;
-                    limit = Deadline::Immediate();
-                }
-            }
-            if (limit != deadline) limit = backoff.next(deadline);
-            ready = look(nullptr);
-        }
-        for (size_t set = 0; ready >= 0 && set < m_sets.size(); ++set) {
-            if (m_sets[set]) std::copy_n(found(set), m_words, wanted(set));
-        }
-        return ready;
-    }
-
-private:
-    fd_mask* wanted(size_t set) const noexcept { return reinterpret_cast<fd_mask*>(m_sets[set]); }
-    fd_mask* found(size_t set) noexcept { return m_found.data() + set * m_words; }
-
-    int look(const sigset_t* mask) noexcept {
-        std::array<fd_set*, 3> copies{};
-        for (size_t set = 0; set < m_sets.size(); ++set) {
-            if (!m_sets[set]) continue;
-            std::copy_n(wanted(set), m_words, found(set));
-            copies[set] = reinterpret_cast<fd_set*>(found(set));
-        }
-        for (const int callersErrno = errno;; errno = callersErrno) {
-            const int ready =
-                SYLAR_LIBC(pselect)(m_count, copies[0], copies[1], copies[2], &kNoTime, mask);
-            if (ready >= 0 || errno != EINTR || mask) return ready;
-        }
-    }
-
-    std::vector<pollfd> interests() const {
-        constexpr short kEvents[] = {POLLIN | POLLRDNORM | POLLRDBAND,
-                                     POLLOUT | POLLWRNORM | POLLWRBAND, POLLPRI};
-        std::vector<pollfd> entries;
-        for (int fd = 0; fd < m_count; ++fd) {
-            short events = 0;
-            for (size_t set = 0; set < m_sets.size(); ++set) {
-                if (m_sets[set] && wanted(set)[fd / NFDBITS] >> (fd % NFDBITS) & 1) {
-                    events |= kEvents[set];
-                }
-            }
-            if (events) entries.push_back({fd, events, 0});
-        }
-        return entries;
-    }
-
-    const int m_count;
-    const size_t m_words;
-    const std::array<fd_set*, 3> m_sets;
-    std::vector<fd_mask> m_found;
-};
-
-bool IsValidSelection(int count, std::array<fd_set*, 3> sets) noexcept {
-    return count >= 0 &&
-           std::ranges::all_of(sets, [](auto* set) { return !set || IsPlausible(set); });
-}
-
-int Select(int count, std::array<fd_set*, 3> sets, Deadline deadline, const sigset_t* mask) {
-    try {
-        return Selection(count, sets).run(deadline, mask);
-    } catch (const std::bad_alloc&) {
-        return FailWith(ENOMEM);
     }
 }
 
@@ -159,12 +41,18 @@ int WaitForEpoll(int fd, epoll_event* events, int room, Deadline deadline, const
         const int count = SYLAR_LIBC(epoll_wait)(fd, events, room, 0);
         if (count != 0 || deadline.isImmediate()) return count;
         pollfd entry{fd, POLLIN, 0};
-        if (const int ready = PollWithMask({&entry, 1}, deadline, mask); ready <= 0) return ready;
+        if (const int ready = AwaitWithMask({&entry, 1}, deadline, mask); ready <= 0) return ready;
         if (entry.revents & POLLNVAL) return FailWith(EBADF);
     }
 }
 
 }  // namespace
+
+int detail::AwaitWithMask(std::span<pollfd> entries, Deadline deadline,
+                          const sigset_t* mask) noexcept {
+    return UnblocksSignals(mask) ? PollForSignalsToo(entries, deadline, mask)
+                                 : PollAfterMiss(entries, deadline);
+}
 
 extern "C" {
 
@@ -177,33 +65,9 @@ int ppoll(pollfd* entries, nfds_t count, const timespec* timeout, const sigset_t
     if (!ParksForEvents() || !IsValidWait(timeout, mask)) {
         return SYLAR_LIBC(ppoll)(entries, count, timeout, mask);
     }
-    return PollWithMask({entries, count}, DeadlineAfter(timeout), mask);
-}
-
-int select(int count, fd_set* reads, fd_set* writes, fd_set* urgent, timeval* timeout) {
-    const bool validTime =
-        !timeout || (IsPlausible(timeout) && timeout->tv_sec >= 0 && timeout->tv_usec >= 0);
-    if (!ParksForEvents() || !validTime || !IsValidSelection(count, {reads, writes, urgent})) {
-        return SYLAR_LIBC(select)(count, reads, writes, urgent, timeout);
-    }
-    if (!timeout) return Select(count, {reads, writes, urgent}, Deadline::Never(), nullptr);
-
-    using Seconds = std::chrono::duration<long double>;
-    const Deadline deadline = Deadline::FromTimeout(Seconds(timeout->tv_sec) +
-                                                    std::chrono::microseconds(timeout->tv_usec));
-    const int ready = Select(count, {reads, writes, urgent}, deadline, nullptr);
-    const timespec left = ToTimespec(deadline.remaining());
-    TIMESPEC_TO_TIMEVAL(timeout, &left);
-    return ready;
-}
-
-int pselect(int count, fd_set* reads, fd_set* writes, fd_set* urgent, const timespec* timeout,
-            const sigset_t* mask) {
-    if (!ParksForEvents() || !IsValidWait(timeout, mask) ||
-        !IsValidSelection(count, {reads, writes, urgent})) {
-        return SYLAR_LIBC(pselect)(count, reads, writes, urgent, timeout, mask);
-    }
-    return Select(count, {reads, writes, urgent}, DeadlineAfter(timeout), mask);
+    const Deadline deadline = DeadlineAfter(timeout);
+    return UnblocksSignals(mask) ? PollForSignalsToo({entries, count}, deadline, mask)
+                                 : io::Poll({entries, count}, deadline);
 }
 
 int epoll_wait(int fd, epoll_event* events, int room, int timeout) {

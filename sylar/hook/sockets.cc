@@ -59,6 +59,9 @@ int setsockopt(int fd, int level, int option, const void* value, socklen_t size)
     if (SYLAR_LIBC(setsockopt)(fd, level, option, value, size) != 0) return -1;
     if (level == SOL_SOCKET) NoteModeChanged(fd);
     if (level == SOL_SOCKET && option == SO_RCVLOWAT) g_lowWaterMarksAreUsed = true;
+    if (level == SOL_SOCKET && option == SO_LINGER && Lingers(*static_cast<const linger*>(value))) {
+        g_lingeringIsUsed = true;
+    }
     if (level == IPPROTO_TCP && option == TCP_ULP) {
         if (FdContext* entry = TrackedEntry(fd)) entry->distrustShortReads();
     }

@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "sylar/hook/tracking.h"
-#include "sylar/scheduler/offload.h"
+#include "sylar/io/off_worker.h"
 
 using namespace sylar;
 using namespace sylar::detail;
@@ -30,17 +30,13 @@ int WaitOnAnotherThread(Wait wait) {
     if (!Parks()) return wait();
     sigset_t mask;
     pthread_sigmask(SIG_BLOCK, nullptr, &mask);
-    try {
-        return OffloadBorrowing([&] {
-            sigset_t poolsMask;
-            pthread_sigmask(SIG_SETMASK, &mask, &poolsMask);
-            const int status = wait();
-            pthread_sigmask(SIG_SETMASK, &poolsMask, nullptr);
-            return status;
-        });
-    } catch (const std::system_error&) {  // There is no thread to be had.
-        return wait();
-    }
+    return OffWorker([&] {
+        sigset_t poolsMask;
+        pthread_sigmask(SIG_SETMASK, &mask, &poolsMask);
+        const int status = wait();
+        pthread_sigmask(SIG_SETMASK, &poolsMask, nullptr);
+        return status;
+    });
 }
 
 }  // namespace

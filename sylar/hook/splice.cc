@@ -49,9 +49,8 @@ public:
     template <class Move>
     ssize_t run(size_t size, Move move) noexcept {
         for (size_t total = 0;;) {
-            auto attempt = [&] { return moveWithoutBlocking(size - total, move); };
-            auto withBothOpen = [&] { return m_out.once(attempt); };
-            const ssize_t moved = m_in.once(withBothOpen);
+            const auto attempt = [&] { return moveWithoutBlocking(size - total, move); };
+            const ssize_t moved = m_in.once([&] { return m_out.once(attempt); });
             if (moved > 0) total += moved;
             const int failure = moved >= 0 ? 0 : (errno == EAGAIN ? wait(total > 0) : errno);
             if (failure && total == 0) return FailWith(failure);

@@ -7,6 +7,14 @@
 
 namespace sylar::detail {
 
+/// Set once any socket has been given a time to linger. Until then no close asks for it.
+extern std::atomic<bool> g_lingeringIsUsed;
+
+/// Whether a close with this setting waits for the peer.
+constexpr bool Lingers(const linger& setting) noexcept {
+    return setting.l_onoff && setting.l_linger;
+}
+
 /// The entry that must hear about `fd`, or null if there is none.
 inline FdContext* TrackedEntry(int fd) noexcept {
     FdContext* entry = InBareChild() ? nullptr : FdContext::Find(fd);

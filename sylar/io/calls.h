@@ -13,7 +13,10 @@
 // count unless it fails part-way, and then the count so far. Success leaves errno alone.
 //
 // Any thread may call these. Outside an IOManager's fibers they block the thread, and only the
-// deadline ends the wait.
+// deadline is sure to end the wait. None fails with EINTR.
+//
+// A terminal without O_NONBLOCK may block although it is ready. Such a transfer is made on the
+// offload pool, and once it has begun nothing but the terminal ends it.
 #pragma once
 
 #include <poll.h>
@@ -29,21 +32,25 @@
 
 namespace sylar::io {
 
+/// A deadline, or nothing to wait as the descriptor says.
 using Limit = std::optional<Deadline>;
 
 /// Declares that `fd` has just been created and will be closed with `Close`, which lets waits on it
 /// skip system calls. Returns `fd`, and passes a negative one through. Never parks.
 int Adopt(int fd) noexcept;
 
-/// Closes `fd`. Those who wait on it fail with EBADF, and its events' callbacks run. Never parks.
+/// As `close`. Those who wait on it fail with EBADF, and its events' callbacks run. Never parks, so
+/// SO_LINGER with a time blocks the thread.
 int Close(int fd) noexcept;
 
 /// The first half of `Close`, for a descriptor that other threads may still be about to use:
 /// present and later waits on it fail with EBADF, but it stays open until `Close`. Never parks.
 void Revoke(int fd) noexcept;
 
+/// Owns a descriptor that fibers may wait on.
 using UniqueFd = BasicUniqueFd<Close>;
 
+/// As `read`, `readv`, `recv`, `recvfrom` and `recvmsg`.
 ssize_t Read(int fd, void* buffer, size_t size, const Limit& limit = {}) noexcept;
 ssize_t ReadV(int fd, const iovec* parts, int count, const Limit& limit = {}) noexcept;
 ssize_t Recv(int fd, void* buffer, size_t size, int flags, const Limit& limit = {}) noexcept;
@@ -51,6 +58,7 @@ ssize_t RecvFrom(int fd, void* buffer, size_t size, int flags, sockaddr* from, s
                  const Limit& limit = {}) noexcept;
 ssize_t RecvMsg(int fd, msghdr* message, int flags, const Limit& limit = {}) noexcept;
 
+/// As `write`, `writev`, `send`, `sendto` and `sendmsg`.
 ssize_t Write(int fd, const void* data, size_t size, const Limit& limit = {}) noexcept;
 ssize_t WriteV(int fd, const iovec* parts, int count, const Limit& limit = {}) noexcept;
 ssize_t Send(int fd, const void* data, size_t size, int flags, const Limit& limit = {}) noexcept;
@@ -63,10 +71,12 @@ ssize_t SendMsg(int fd, const msghdr* message, int flags, const Limit& limit = {
 ssize_t SendFile(int out, int in, off_t* offset, size_t size, const Limit& limit = {}) noexcept;
 
 /// As `accept4`. The result is adopted. It is cheapest on a listener with O_NONBLOCK. If one
-/// without is shared, and another process or a plain thread takes the connection that this call
-/// saw, it stays parked as a thread's would: neither `limit`, a cancellation nor a close ends it.
+/// without is shared, and another process or a plain thread takes the connection at the last
+/// moment, it stays parked as a thread's would: neither `limit`, a cancellation nor a close ends
+/// it.
 int Accept(int fd, sockaddr* peer, socklen_t* size, int flags, const Limit& limit = {}) noexcept;
 
+/// As `connect`. After a wait that fails, the handshake goes on.
 int Connect(int fd, const sockaddr* peer, socklen_t size, const Limit& limit = {}) noexcept;
 
 /// As `poll`: returns 0 at `deadline`. A descriptor closed meanwhile is reported with POLLNVAL.

@@ -4,20 +4,14 @@
 
 #include "sylar/base/system_calls.h"
 #include "sylar/io/fd_call.h"
-#include "sylar/io/user_memory.h"
-#include "sylar/scheduler/offload.h"
+#include "sylar/io/off_worker.h"
+#include "sylar/io/socket_option.h"
 
 namespace sylar::io {
 
 using detail::FdCall;
 
 namespace {
-
-bool IsListening(int fd) noexcept {
-    int listening = 0;
-    socklen_t size = sizeof listening;
-    return getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == 0 && listening;
-}
 
 /// The right to call accept on a shared listener, where the call may block. One fiber at a time has
 /// it, so that those who saw the same connection do not all get stuck.
@@ -60,17 +54,15 @@ private:
 template <class Take>
 std::optional<int> AcceptShared(FdCall& call, Take take) noexcept {
     SharedAcceptTurn turn(call.token());
-    if (!turn.take() || !detail::PollOnce(call.fd(), POLLIN)) return std::nullopt;
-    const auto takeIfOpen = [&] {
-        const ThreadBlockingScope unhooked;
-        const bool open = call.context().generation() == call.token().generation;
-        return open ? take() : detail::FailWith(EBADF);
+    if (!turn.take()) return std::nullopt;
+    // A wait for the pool gives others the time to take it, so the last look is made there.
+    bool gone = false;
+    const auto takeIfThere = [&] {
+        gone = !detail::PollOnce(call.fd(), POLLIN);
+        return gone ? 0 : take();
     };
-    try {
-        return detail::Reactor::OfFiber() ? OffloadBorrowing(takeIfOpen) : takeIfOpen();
-    } catch (const std::system_error&) {  // There is no thread to be had.
-        return takeIfOpen();
-    }
+    const ssize_t accepted = detail::OffWorker([&] { return call.blocking(takeIfThere); });
+    return gone ? std::nullopt : std::optional<int>(accepted);
 }
 
 template <class Take>
@@ -82,10 +74,12 @@ int AcceptNext(FdCall& call, Take take) noexcept {
             // A connection that poll has shown is still there only if nobody else can take it.
             const Spinlock::Lock turn(call.context().acceptTurn());
             const bool ready = detail::PollOnce(call.fd(), POLLIN);
-            if ((ready && call.context().isExclusive()) || !IsListening(call.fd())) return take();
+            if (ready && call.context().isExclusive()) return take();
+            if (!detail::SocketOption(call.fd(), SO_ACCEPTCONN)) return take();
             shared = ready;
             return ready ? 0 : detail::FailWith(EAGAIN);
         });
+        if (call.metShutdown(accepted)) return detail::FailWith(EINVAL);
         if (!shared) return static_cast<int>(accepted);
         if (const std::optional<int> result = AcceptShared(call, take)) return *result;
         if (const int failure = call.pause()) return detail::FailWith(failure);
@@ -107,8 +101,9 @@ int ConnectWithoutWaiting(int fd, int mode, const sockaddr* peer, socklen_t size
 int Accept(int fd, sockaddr* peer, socklen_t* size, int flags, const Limit& limit) noexcept {
     FdCall call(fd, POLLIN, limit);
     const detail::FdKind kind = call.kind();
-    if (flags & ~(detail::kSocketCloseOnExec | detail::kSocketNonblocking))
+    if (flags & ~(detail::kSocketCloseOnExec | detail::kSocketNonblocking)) {
         return detail::FailWith(EINVAL);
+    }
     const int accepted =
         AcceptNext(call, [&] { return detail::AcceptSocket(fd, peer, size, flags); });
     if (accepted >= 0) detail::FdContext::Of(accepted).adopt(accepted, kind);
@@ -117,22 +112,19 @@ int Accept(int fd, sockaddr* peer, socklen_t* size, int flags, const Limit& limi
 
 int Connect(int fd, const sockaddr* peer, socklen_t size, const Limit& limit) noexcept {
     FdCall call(fd, POLLOUT, limit);
-    auto getMode = [&] { return fcntl(fd, F_GETFL); };
-    const int mode = static_cast<int>(call.once(getMode));
+    // It never waits, and others may be using it, who must not find O_NONBLOCK.
+    if (call.context().knownKind() == detail::FdKind::message_socket &&
+        detail::SocketOption(fd, SO_TYPE) == SOCK_DGRAM) {
+        return static_cast<int>(call.once([&] { return connect(fd, peer, size); }));
+    }
+    const int mode = static_cast<int>(call.once([&] { return fcntl(fd, F_GETFL); }));
     if (mode < 0) return -1;
 
     // Connecting again reports the outcome, and leaves the socket as a blocking connect would.
-    auto attempt = [&] { return ConnectWithoutWaiting(fd, mode, peer, size); };
-    for (int pending = 0; call.once(attempt) < 0;) {
-        const int error = errno;
+    while (call.runConnecting([&] { return ConnectWithoutWaiting(fd, mode, peer, size); }) < 0) {
         // A Unix listener's backlog is full, and nothing reports when it has room.
-        const bool crowded = error == EAGAIN && peer->sa_family == AF_UNIX;
-        if (!crowded && error != EINPROGRESS && error != EALREADY) return -1;
-        if (pending == 0) pending = error;
-        if (const int failure = crowded ? call.pause() : call.wait()) {
-            errno = failure == EAGAIN ? pending : failure;
-            return -1;
-        }
+        if (errno != EAGAIN || peer->sa_family != AF_UNIX) return -1;
+        if (const int failure = call.pause()) return detail::FailWith(failure);
     }
     return 0;
 }

@@ -24,11 +24,30 @@ int FdCall::errnoFor(WaitError error) const noexcept {
     return ownTimeout ? m_timeoutErrno : ToErrno(error);
 }
 
-int FdCall::wait() noexcept {
+// An unread error queue shows as POLLERR, which only a lasting edge-triggered interest reports
+// once.
+bool FdCall::keepsReportingError() noexcept {
+    return m_fired & POLLERR && !(m_fired & m_direction) &&
+           !(m_reactor && m_context.isAtHomeOn(m_reactor->id()));
+}
+
+bool FdCall::isShutDown() noexcept {
+    return m_direction == POLLIN && (m_fired & kPeerClosed || m_context.hasShownTrouble()) &&
+           kind() != FdKind::tcp && PollOnce(fd(), kPeerClosed) & kPeerClosed;
+}
+
+int FdCall::wait(WaiterRole role) noexcept {
     if (const int error = resolveDeadline()) return error;
+    // What came just before the shutdown gets one more attempt.
+    if (SYLAR_UNLIKELY(isShutDown())) return std::exchange(m_sawShutdown, true) ? ESHUTDOWN : 0;
+    if (SYLAR_UNLIKELY(keepsReportingError())) {
+        m_fired = 0;
+        return pause();
+    }
+    const short events = m_direction == POLLIN ? POLLIN | kPeerClosed : POLLOUT;
     if (SYLAR_UNLIKELY(!m_reactor)) {
-        pollfd entry{fd(), m_direction, 0};
-        const int ready = io::Poll({&entry, 1}, m_deadline);
+        pollfd entry{fd(), events, 0};
+        const int ready = PollAfterMiss({&entry, 1}, m_deadline);
         m_fired = entry.revents;
         return ready > 0 ? 0 : (ready == 0 ? m_timeoutErrno : errno);
     }
@@ -36,7 +55,8 @@ int FdCall::wait() noexcept {
     Parker& parker = *t_fiber;
     FdWaiter waiter;
     waiter.reactor = m_reactor;
-    waiter.events = m_direction;
+    waiter.events = events;
+    waiter.role = role;
     waiter.waker = parker.prepare(m_direction == POLLIN ? "read" : "write");
     if (const int error = m_context.enlist(m_token, waiter)) {
         parker.park(Deadline::Immediate());
@@ -45,10 +65,16 @@ int FdCall::wait() noexcept {
     const Result<> result = parker.park(m_deadline);
     if (SYLAR_LIKELY(result && waiter.fired)) {
         m_fired = waiter.fired;
+        m_hasTurn = waiter.leftOthersBehind;
         return 0;
     }
     m_context.leave(fd(), waiter);
     return waiter.error ? waiter.error : errnoFor(result.error());
+}
+
+void FdCall::passTurn() noexcept {
+    m_hasTurn = false;
+    m_context.passTurn(fd(), *m_reactor, m_direction);
 }
 
 int FdCall::pause() noexcept {
@@ -56,19 +82,12 @@ int FdCall::pause() noexcept {
     constexpr uint8_t kMostDoublings = 6;
     if (const int error = resolveDeadline()) return error;
     if (m_deadline.expired()) return m_timeoutErrno;
-    const Result<> slept =
-        SleepUntil(std::min<Deadline>(m_deadline, kFirstPause * (1 << m_pauses)));
+    const Deadline end = std::min<Deadline>(m_deadline, kFirstPause * (1 << m_pauses));
     if (m_pauses < kMostDoublings) ++m_pauses;
-    return slept ? 0 : ToErrno(slept.error());
-}
-
-short PollOnce(int fd, short events) noexcept {
-    const ErrnoGuard keepErrno;
-    const ThreadBlockingScope unhooked;
-    pollfd entry{fd, events, 0};
-    while (poll(&entry, 1, 0) < 0 && errno == EINTR) {
-    }
-    return entry.revents;
+    FdWaiter waiter;
+    waiter.events = m_direction;
+    const int failure = ParkOnDescriptor(fd(), waiter, end);
+    return failure == ETIMEDOUT && !(Parker::Current().scopeDeadline() < end) ? 0 : failure;
 }
 
 }  // namespace sylar::detail

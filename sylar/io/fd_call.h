@@ -1,17 +1,32 @@
 // Internal. One blocking-style call on a descriptor: attempts that cannot block, and waits between.
+// Any fiber or thread may make one, on its stack. calls.h says how its waits fail.
 #pragma once
 
 #include "sylar/io/calls.h"
 #include "sylar/io/fd_context.h"
+#include "sylar/io/iovec_cursor.h"
 #include "sylar/io/reactor.h"
+#include "sylar/io/readiness.h"
 
 namespace sylar::detail {
 
 /// Set by the hooks once any socket has been given SO_RCVLOWAT. Until then no read asks for it.
 extern std::atomic<bool> g_lowWaterMarksAreUsed;
 
-/// What `poll` reports for one descriptor now.
-short PollOnce(int fd, short events) noexcept;
+/// Parks the caller, with `waiter.waker` as the way to wake it, until then, `deadline`, its
+/// cancellation, or a close or cancel of `fd`. Returns 0 if it was woken, or else the errno.
+[[gnu::always_inline]] inline int ParkOnDescriptor(int fd, FdWaiter& waiter,
+                                                   Deadline deadline) noexcept {
+    Parker& parker = Parker::Current();
+    FdContext& context = FdContext::Of(fd);
+    waiter.waker = parker.prepare(waiter.events == POLLIN ? "read" : "write");
+    waiter.error = 0;
+    const int refusal = context.watch(waiter);
+    const Result<> result = parker.park(refusal ? Deadline::Immediate() : deadline);
+    context.leave(fd, waiter);
+    if (refusal || waiter.error) return refusal ? refusal : waiter.error;
+    return result ? 0 : ToErrno(result.error());
+}
 
 class FdCall {
 public:
@@ -29,6 +44,7 @@ public:
 
     int fd() const noexcept { return m_token.fd; }
     PollToken token() const noexcept { return m_token; }
+    short direction() const noexcept { return m_direction; }
     FdContext& context() const noexcept { return m_context; }
     bool isNonblocking() const noexcept { return m_context.mode(fd(), m_direction).nonblocking; }
 
@@ -42,13 +58,14 @@ public:
     template <class Attempt>
     [[gnu::always_inline]] ssize_t run(Attempt attempt, bool waitFirst = false) noexcept {
         // A wait that failed before any attempt still leaves the call its one try.
-        for (int failure = waitFirst ? wait() : 0;;) {
+        for (int failure = waitFirst ? wait(WaiterRole::turn_taker) : 0;;) {
             const ssize_t result = once(attempt);
-            if (SYLAR_LIKELY(result >= 0) || errno != EAGAIN) return result;
-            if (failure == 0) failure = wait();
-            if (failure == 0) continue;
-            errno = failure;
-            return -1;
+            if (SYLAR_LIKELY(result >= 0) || errno != EAGAIN) {
+                if (SYLAR_UNLIKELY(m_hasTurn)) passTurn();
+                return result;
+            }
+            if (failure == 0) failure = wait(WaiterRole::turn_taker);
+            if (failure != 0) return FailWith(failure);
         }
     }
 
@@ -59,25 +76,60 @@ public:
             const ssize_t result = once(attempt);
             if (result >= 0 || errno != EAGAIN) return result;
             if (const int failure = PollOnce(fd(), m_direction) ? pause() : wait()) {
-                errno = failure;
-                return -1;
+                return FailWith(failure);
             }
         }
     }
 
-    /// Calls `attempt` with the hooks off, unless the descriptor has been closed since the call
-    /// began. Success gives errno back the value that it had then.
+    /// Repeats `attempt`, which connects and must not block, while the handshake goes on. Where the
+    /// descriptor's mode ends the wait, it fails as the first attempt did.
     template <class Attempt>
-    [[gnu::always_inline]] ssize_t once(Attempt& attempt) noexcept {
-        const ThreadBlockingScope unhooked;
-        const FdContext::Pin pin(m_context);
-        if (SYLAR_UNLIKELY(m_context.generation() != m_token.generation)) {
-            errno = EBADF;
-            return -1;
+    ssize_t runConnecting(Attempt attempt) noexcept {
+        for (int pending = 0;;) {
+            const ssize_t result = once(attempt);
+            if (result >= 0 || (errno != EINPROGRESS && errno != EALREADY)) return result;
+            if (pending == 0) pending = errno;
+            if (const int failure = wait()) return FailWith(failure == EAGAIN ? pending : failure);
         }
-        const ssize_t result = attempt();
-        if (result >= 0) errno = m_errno;
-        return result;
+    }
+
+    /// Goes on with a write of which `sent` bytes have gone, until all have or a wait fails.
+    /// `attempt` is given the buffers that are left. Returns the count.
+    template <class Attempt>
+    ssize_t writeRest(std::span<const iovec> parts, size_t sent, Attempt attempt) noexcept {
+        IovecCursor cursor(parts);
+        for (cursor.advance(sent); !cursor.atEnd();) {
+            // TCP counts SO_SNDTIMEO for the whole call, and a Unix socket for each piece.
+            if (kind() == FdKind::stream_socket && m_timeoutErrno == EAGAIN)
+                m_deadlineKnown = false;
+            // Another attempt after a reset would consume the error, which belongs to the next
+            // call.
+            const ssize_t more = run([&] { return wasReset() ? 0 : attempt(cursor.next()); });
+            if (more <= 0) break;
+            sent += more;
+            cursor.advance(more);
+        }
+        return partial(sent);
+    }
+
+    /// As `blocking`, for an attempt that cannot block: a close on another thread waits for it.
+    template <class Attempt>
+    [[gnu::always_inline]] ssize_t once(const Attempt& attempt) noexcept {
+        const FdContext::Pin pin(m_context);
+        return blocking(attempt);
+    }
+
+    /// Makes a system call with the hooks off, unless the descriptor has been closed since this
+    /// call began, and again after EINTR. Success gives errno back the value that it had then.
+    template <class Call>
+    [[gnu::always_inline]] ssize_t blocking(const Call& call) noexcept {
+        const ThreadBlockingScope unhooked;
+        while (SYLAR_LIKELY(m_context.generation() == m_token.generation)) {
+            const ssize_t result = call();
+            if (SYLAR_LIKELY(result >= 0)) return partial(result);
+            if (errno != EINTR) return result;
+        }
+        return FailWith(EBADF);
     }
 
     /// Whether the last read on this worker emptied the socket and nothing has come since.
@@ -97,7 +149,7 @@ public:
     }
 
     /// Waits for the descriptor, which was just found not ready. Returns 0 or the call's errno.
-    int wait() noexcept;
+    int wait(WaiterRole role = WaiterRole::watcher) noexcept;
 
     /// Waits a moment, for a condition that no poller reports. Returns 0 or the call's errno.
     int pause() noexcept;
@@ -105,9 +157,19 @@ public:
     /// Whether the last wait ended because the connection was torn down with an error.
     bool wasReset() const noexcept { return (m_fired & POLLERR) && (m_fired & POLLHUP); }
 
+    /// Whether `result` is the failure of a wait on a datagram socket or a Unix listener that is
+    /// shut down for reading. The kernel tells that only to a call that would block, so the caller
+    /// must give the answer: no bytes, or EINVAL from `accept`.
+    bool metShutdown(ssize_t result) const noexcept {
+        return SYLAR_UNLIKELY(result < 0) && m_sawShutdown && errno == ESHUTDOWN;
+    }
+
 private:
     int resolveDeadline() noexcept;
     int errnoFor(WaitError error) const noexcept;
+    bool keepsReportingError() noexcept;
+    bool isShutDown() noexcept;
+    void passTurn() noexcept;
 
     FdContext& m_context;
     const PollToken m_token;
@@ -117,6 +179,8 @@ private:
     short m_fired = 0;
     FdKind m_kind = FdKind::unknown;
     uint8_t m_pauses = 0;
+    bool m_hasTurn = false;  // Others wait for the same, and the last event woke only this call.
+    bool m_sawShutdown = false;
     bool m_deadlineKnown;
     Deadline m_deadline;
     Reactor* const m_reactor;

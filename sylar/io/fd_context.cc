@@ -15,6 +15,16 @@ constexpr short kAnyEvent = -1;
 
 }  // namespace
 
+inline bool FdContext::Released::add(FdWaiter& waiter) noexcept {
+    if (waiter.role == WaiterRole::callback) {
+        callbacks.pushBack(waiter);
+        return true;
+    }
+    const bool claimed = waiter.waker.claim();
+    if (claimed) fibers.add(waiter.waker);
+    return claimed;
+}
+
 void FdContext::Released::scheduleCallbacks() noexcept {
     while (FdWaiter* waiter = callbacks.popFront()) {
         std::unique_ptr<FdCallback> event(static_cast<FdCallback*>(waiter));
@@ -32,7 +42,7 @@ FdContext::Closing::Closing(int fd) noexcept : m_context(Find(fd)), m_fd(fd) {
         Released atOnce;
         const Spinlock::Lock lock(m_context->m_lock);
         bool pollerHoldsFile = false;
-        for (const FdWaiter& waiter : m_context->m_waiters) {
+        for (const FdWaiter& waiter : m_context->m_waiters.firsts()) {
             pollerHoldsFile |= waiter.reactor && !waiter.reactor->isEdgeTriggered();
         }
         ++m_context->m_closers;
@@ -48,7 +58,6 @@ FdContext::Closing::~Closing() {
     --m_context->m_closers;
     if (m_context->generation() != m_generation) return;
     // They may wait for the file that has gone, of which no poller will speak again.
-    for (FdWaiter& waiter : m_context->m_waiters) waiter.fired = POLLNVAL;
     m_context->sendAway(m_fd, kAnyEvent, 0, m_released);
 }
 
@@ -58,6 +67,7 @@ void FdContext::reset(int fd, Released& released) noexcept {
     m_kind.store(FdKind::unknown, std::memory_order_relaxed);
     m_shortReadsMislead.store(false, std::memory_order_relaxed);
     m_drainedOn.store(0, std::memory_order_relaxed);
+    m_withoutNoWait.store(0, std::memory_order_relaxed);
     m_adopted = m_revoked = m_modeKnown = false;
     m_home = m_exclusiveIn = 0;
 }
@@ -89,41 +99,39 @@ bool FdContext::cancel(int fd, short events) noexcept {
     return sendAway(fd, events, ECANCELED, released);
 }
 
+// Without an `error`, they are woken to try again.
 bool FdContext::sendAway(int fd, short events, int error, Released& released) noexcept {
     bool any = false;
-    for (FdWaiter *waiter = m_waiters.front(), *next; waiter; waiter = next) {
-        next = List<FdWaiter>::Next(*waiter);
-        if (events != kAnyEvent && !(waiter->events & events)) continue;
-        any = true;
-        waiter->error = error;
-        if (waiter->isCallback && !waiter->reactor->isEdgeTriggered()) {
-            armLater(fd, *waiter->reactor);
-        }
-        release(*waiter, released);
-    }
+    m_waiters.take([&](FdWaiter& waiter) { return events == kAnyEvent || waiter.events & events; },
+                   [&](FdWaiter& waiter) {
+                       any = true;
+                       waiter.error = error;
+                       if (error == 0) waiter.fired = POLLNVAL;
+                       if (waiter.role == WaiterRole::callback) disarmLater(fd, waiter);
+                       released.add(waiter);
+                   });
     return any;
 }
 
-void FdContext::release(FdWaiter& waiter, Released& released) noexcept {
-    m_waiters.remove(waiter);
-    if (waiter.isCallback) {
-        released.callbacks.pushBack(waiter);
-    } else if (waiter.waker.claim()) {
-        released.fibers.add(waiter.waker);
+// A fiber tells a level-triggered poller itself that it has left, and a callback cannot.
+void FdContext::disarmLater(int fd, const FdWaiter& callback) noexcept {
+    if (!callback.leftOthersBehind && !callback.reactor->isEdgeTriggered()) {
+        armLater(fd, *callback.reactor);
     }
 }
 
 bool FdContext::dropCallbacks(int fd, short events, const Scheduler& owner) noexcept {
     List<FdWaiter> dropped;
     Spinlock::Lock lock(m_lock);
-    for (FdWaiter *waiter = m_waiters.front(), *next; waiter; waiter = next) {
-        next = List<FdWaiter>::Next(*waiter);
-        if (!waiter->isCallback || !(waiter->events & events)) continue;
-        if (&waiter->reactor->manager() != &owner) continue;
-        m_waiters.remove(*waiter);
-        dropped.pushBack(*waiter);
-        if (!waiter->reactor->isEdgeTriggered()) armLater(fd, *waiter->reactor);
-    }
+    m_waiters.take(
+        [&](FdWaiter& waiter) {
+            return waiter.role == WaiterRole::callback && waiter.events & events &&
+                   &waiter.reactor->manager() == &owner;
+        },
+        [&](FdWaiter& waiter) {
+            dropped.pushBack(waiter);
+            disarmLater(fd, waiter);
+        });
     lock.unlock();
     const bool any = !dropped.empty();
     while (FdWaiter* waiter = dropped.popFront()) delete static_cast<FdCallback*>(waiter);
@@ -134,7 +142,7 @@ int FdContext::enlist(PollToken token, FdWaiter& waiter, bool recheck) noexcept 
     Reactor& reactor = *waiter.reactor;
     const Spinlock::Lock lock(m_lock);
     if (m_generation.load(std::memory_order_relaxed) != token.generation || m_revoked) return EBADF;
-    m_waiters.pushBack(waiter);
+    m_waiters.add(waiter);
     m_lastWaiter.store(&waiter, std::memory_order_relaxed);
     if (SYLAR_LIKELY(m_home == reactor.id() && !(waiter.events & ~m_armed) && !recheck)) return 0;
     const int error = arm(token.fd, reactor);
@@ -145,28 +153,29 @@ int FdContext::enlist(PollToken token, FdWaiter& waiter, bool recheck) noexcept 
 int FdContext::watch(FdWaiter& waiter) noexcept {
     const Spinlock::Lock lock(m_lock);
     if (m_revoked) return EBADF;
-    m_waiters.pushBack(waiter);
+    m_waiters.add(waiter);
     return 0;
 }
 
 void FdContext::enlistFromAfar(int fd, std::unique_ptr<FdCallback> callback) noexcept {
     const Spinlock::Lock lock(m_lock);
     armLater(fd, *callback->reactor);
-    m_waiters.pushBack(*callback.release());
+    m_waiters.add(*callback.release());
 }
 
 void FdContext::leave(int fd, FdWaiter& waiter) noexcept {
     const Spinlock::Lock lock(m_lock);
     if (waiter.linked()) m_waiters.remove(waiter);
-    if (waiter.reactor && !waiter.reactor->isEdgeTriggered() && !waiter.fired)
+    if (waiter.reactor && !waiter.reactor->isEdgeTriggered() && !waiter.fired) {
         arm(fd, *waiter.reactor);
+    }
 }
 
 // Tells the poller what the reactor's waiters want now.
 int FdContext::arm(int fd, Reactor& reactor) noexcept {
     const ErrnoGuard keepErrno;
     short wanted = 0;
-    for (const FdWaiter& waiter : m_waiters) {
+    for (const FdWaiter& waiter : m_waiters.firsts()) {
         if (waiter.reactor == &reactor) wanted |= waiter.events | POLLERR;
     }
     const bool atHome = m_home == reactor.id();
@@ -195,6 +204,27 @@ void FdContext::armLater(int fd, Reactor& reactor) noexcept {
     }));
 }
 
+[[gnu::always_inline]] inline void FdContext::wake(int fd, Reactor& reactor, short events,
+                                                   bool turnTakersOnly,
+                                                   Released& released) noexcept {
+    bool awaited = false;
+    short served = 0;  // The events for which someone has the turn.
+    m_waiters.take(
+        [&](FdWaiter& waiter) {
+            if (waiter.reactor != &reactor) return false;
+            awaited = true;
+            if (!(events & (waiter.events | kAlwaysReported))) return false;
+            if (waiter.role != WaiterRole::turn_taker) return !turnTakersOnly;
+            return events & kAlwaysReported || !(waiter.events & served);
+        },
+        [&](FdWaiter& waiter) {
+            waiter.fired = events;
+            if (released.add(waiter) && waiter.role == WaiterRole::turn_taker)
+                served |= waiter.events;
+        });
+    if (!reactor.isEdgeTriggered() || (!awaited && m_home != reactor.id())) arm(fd, reactor);
+}
+
 void FdContext::deliver(Reactor& reactor, const PollEvent& event) noexcept {
     Released released;
     const Spinlock::Lock lock(m_lock);
@@ -205,17 +235,18 @@ void FdContext::deliver(Reactor& reactor, const PollEvent& event) noexcept {
     }
     if (SYLAR_UNLIKELY(event.events & kStopsReadsShort)) distrustShortReads();
     if (event.events & POLLIN) m_drainedOn.store(0, std::memory_order_relaxed);
+    wake(fd, reactor, event.events, false, released);
+}
 
-    bool awaited = false;
-    for (FdWaiter *waiter = m_waiters.front(), *next; waiter; waiter = next) {
-        next = List<FdWaiter>::Next(*waiter);
-        if (waiter->reactor != &reactor) continue;
-        awaited = true;
-        if (!(event.events & (waiter->events | kAlwaysReported))) continue;
-        waiter->fired = event.events;
-        release(*waiter, released);
-    }
-    if (!reactor.isEdgeTriggered() || (!awaited && m_home != reactor.id())) arm(fd, reactor);
+void FdContext::passTurn(int fd, Reactor& reactor, short direction) noexcept {
+    Released released;
+    const Spinlock::Lock lock(m_lock);
+    wake(fd, reactor, direction, true, released);
+}
+
+bool FdContext::isAtHomeOn(uint32_t reactor) noexcept {
+    const Spinlock::Lock lock(m_lock);
+    return m_home == reactor;
 }
 
 }  // namespace sylar::detail

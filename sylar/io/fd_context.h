@@ -13,16 +13,11 @@
 // belongs to the open file, so it also needs there to be no duplicate and no other process.
 #pragma once
 
-#include <functional>
-#include <optional>
-
 #include "sylar/base/wait_queue.h"
+#include "sylar/io/fd_waiters.h"
 #include "sylar/io/poller/poller.h"
-#include "sylar/scheduler/scheduler.h"
 
 namespace sylar::detail {
-
-class Reactor;
 
 /// Set by the hooks: every close, duplication and change of mode is reported to this table.
 extern std::atomic<bool> g_descriptorsAreTracked;
@@ -33,7 +28,8 @@ enum class FdKind : uint8_t {
     stream_socket,
     message_socket,
     pipe,
-    file,  // Always ready; also a number that is not open.
+    terminal,
+    file,  // Always ready, as /dev/zero is too; also a number that is not open.
     other,
 };
 
@@ -50,22 +46,6 @@ struct FdMode {
     Clock::duration timeout{};
 };
 
-/// A parked fiber's interest in a descriptor, on its stack. Guarded by the entry's lock.
-struct FdWaiter : ListNode<> {
-    Reactor* reactor = nullptr;
-    Waker waker;
-    short events = 0;
-    short fired = 0;
-    bool isCallback = false;
-    int error = 0;  // EBADF or ECANCELED, if it was sent away.
-};
-
-/// An interest that holds no stack. The entry owns it while it is linked.
-struct FdCallback : FdWaiter {
-    std::function<void()> callback;
-    std::optional<Scheduler::KeepAlive> keepAlive;
-};
-
 /// Any thread may call these, and none parks. Those that take a Reactor need its thread.
 class alignas(64) FdContext {
     /// Waiters that have been unlinked. Declared before the lock, it sets them going after it.
@@ -73,6 +53,9 @@ class alignas(64) FdContext {
         ~Released() {
             if (SYLAR_UNLIKELY(!callbacks.empty())) scheduleCallbacks();
         }
+
+        /// False for a fiber whose wait has ended already.
+        bool add(FdWaiter& waiter) noexcept;
         void scheduleCallbacks() noexcept;
 
         WakeList fibers;
@@ -147,25 +130,38 @@ public:
     bool admitSignalHandler() noexcept;
 
     /// The first number from `first` to `last` whose entry holds anything, or else a higher one.
+    /// `last` is at most INT_MAX.
     static unsigned NextInUse(unsigned first, unsigned last) noexcept;
 
     FdKind kind(int fd) noexcept {
-        const FdKind known = m_kind.load(std::memory_order_relaxed);
+        const FdKind known = knownKind();
         return SYLAR_LIKELY(known != FdKind::unknown) ? known : classify(fd);
     }
 
-    bool isKnownOpen() const noexcept {
-        return m_kind.load(std::memory_order_relaxed) != FdKind::unknown;
-    }
+    /// What is cached of the kind. Any but `unknown` says that the descriptor is open.
+    FdKind knownKind() const noexcept { return m_kind.load(std::memory_order_relaxed); }
 
     /// `direction` is POLLIN or POLLOUT.
     FdMode mode(int fd, short direction) noexcept;
 
+    /// Whether the kernel is known to refuse RWF_NOWAIT in that direction.
+    bool lacksNoWait(short direction) const noexcept {
+        return m_withoutNoWait.load(std::memory_order_relaxed) & direction;
+    }
+    void noteLackOfNoWait(PollToken token, short direction) noexcept;
+
+    /// Whether the reactor's poller keeps the descriptor between waits.
+    bool isAtHomeOn(uint32_t reactor) noexcept;
+
+    /// Whether a poller has reported an end of stream, an error or urgent data.
+    bool hasShownTrouble() const noexcept {
+        return m_shortReadsMislead.load(std::memory_order_relaxed);
+    }
+
     /// Notes that a read on a TCP socket came back short, so there is nothing more until the next
     /// event, unless an end of stream, an error or an urgent mark has stopped it.
     void noteShortRead(uint32_t reactor) noexcept {
-        if (m_kind.load(std::memory_order_relaxed) == FdKind::tcp &&
-            !m_shortReadsMislead.load(std::memory_order_relaxed)) {
+        if (knownKind() == FdKind::tcp && !hasShownTrouble()) {
             m_drainedOn.store(reactor, std::memory_order_relaxed);
         }
     }
@@ -200,7 +196,12 @@ public:
     /// Unlinks a waiter after its park, unless an event has.
     void leave(int fd, FdWaiter& waiter) noexcept;
 
+    /// Wakes those of the reactor's waiters whom the event concerns.
     void deliver(Reactor& reactor, const PollEvent& event) noexcept;
+
+    /// Wakes the reactor's next turn taker. One that left others behind must call this, unless it
+    /// has found the descriptor not ready.
+    void passTurn(int fd, Reactor& reactor, short direction) noexcept;
 
     /// Fails the waits for `events` with ECANCELED and runs their callbacks.
     bool cancel(int fd, short events) noexcept;
@@ -211,7 +212,8 @@ public:
     /// Held from finding a blocking listener ready until `accept` has returned.
     Spinlock& acceptTurn() noexcept { return m_acceptTurn; }
 
-    void prefetchWaiter() const noexcept {
+    // GCC deletes a call whose only effect is a prefetch.
+    [[gnu::always_inline]] void prefetchWaiter() const noexcept {
         __builtin_prefetch(m_lastWaiter.load(std::memory_order_relaxed));
     }
 
@@ -229,12 +231,15 @@ private:
     }
     FdKind classify(int fd) noexcept;
     void reset(int fd, Released& released) noexcept;
-    void release(FdWaiter& waiter, Released& released) noexcept;
+    void wake(int fd, Reactor& reactor, short events, bool turnTakersOnly,
+              Released& released) noexcept;
     bool sendAway(int fd, short events, int error, Released& released) noexcept;
     int arm(int fd, Reactor& reactor) noexcept;
     void armLater(int fd, Reactor& reactor) noexcept;
+    void disarmLater(int fd, const FdWaiter& callback) noexcept;
 
     static std::atomic<FdContext*> s_blocks[kBlocks];
+    static std::atomic<unsigned> s_blocksInUse;  // Those after it are null, but for the last.
     static const int kForkHandlers;
 
     // Written under m_lock, except for m_pins and m_drainedOn. The atomics are also read without.
@@ -246,14 +251,15 @@ private:
     bool m_revoked : 1;
     bool m_modeKnown : 1;
     bool m_nonblocking : 1;
-    std::atomic<uint8_t> m_closers;
+    uint8_t m_closers;
     short m_armed;  // The events that the home's poller watches.
     std::atomic<uint32_t> m_generation;
     std::atomic<uint32_t> m_pins;
     uint32_t m_home;
     std::atomic<uint32_t> m_drainedOn;
     uint32_t m_exclusiveIn;  // The sharing epoch in which it was adopted, or 0.
-    List<FdWaiter> m_waiters;
+    std::atomic<short> m_withoutNoWait;
+    FdWaiters m_waiters;
     std::atomic<const void*> m_lastWaiter;  // Only a hint for the cache.
     Clock::duration m_timeouts[2];          // Receive and send.
 };

@@ -10,6 +10,8 @@
 #include "sylar/base/assertion.h"
 #include "sylar/base/errno_guard.h"
 #include "sylar/io/fd_context.h"
+#include "sylar/io/platform.h"
+#include "sylar/io/socket_option.h"
 
 namespace sylar::detail {
 
@@ -17,38 +19,34 @@ static_assert(sizeof(FdContext) == 64);
 
 std::atomic<bool> g_descriptorsAreTracked{false};
 std::atomic<FdContext*> FdContext::s_blocks[kBlocks];
+std::atomic<unsigned> FdContext::s_blocksInUse{0};
 
 namespace {
 
 std::atomic<uint32_t> g_sharingEpoch{1};
 
-template <class T>
-bool GetSocketOption(int fd, int option, T& value) noexcept {
-    socklen_t size = sizeof value;
-    return getsockopt(fd, SOL_SOCKET, option, &value, &size) == 0;
-}
-
 FdKind AskKind(int fd) noexcept {
-    if (int type = 0; GetSocketOption(fd, SO_TYPE, type)) {
+    if (const int type = SocketOption(fd, SO_TYPE)) {
         if (type != SOCK_STREAM) return FdKind::message_socket;
 #ifdef SO_PROTOCOL
-        int protocol = 0;
-        if (GetSocketOption(fd, SO_PROTOCOL, protocol) && protocol == IPPROTO_TCP)
-            return FdKind::tcp;
+        if (SocketOption(fd, SO_PROTOCOL) == IPPROTO_TCP) return FdKind::tcp;
 #endif
         return FdKind::stream_socket;
     }
     struct stat status {};
     if (fstat(fd, &status) != 0) return FdKind::unknown;
     if (S_ISFIFO(status.st_mode)) return FdKind::pipe;
+    if (S_ISCHR(status.st_mode)) {
+        if (IsMemoryDevice(status.st_rdev)) return FdKind::file;
+        return isatty(fd) ? FdKind::terminal : FdKind::other;
+    }
     const bool stored =
         S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode);
     return stored ? FdKind::file : FdKind::other;
 }
 
 Clock::duration AskTimeout(int fd, int option) noexcept {
-    timeval timeout{};
-    GetSocketOption(fd, option, timeout);
+    const auto timeout = SocketOption<timeval>(fd, option);
     constexpr time_t kLongest = std::chrono::seconds(std::chrono::years(200)).count();
     return std::chrono::seconds(std::min(timeout.tv_sec, kLongest)) +
            std::chrono::microseconds(timeout.tv_usec);
@@ -61,6 +59,9 @@ FdContext* FdContext::MapBlock(unsigned block) noexcept {
     constexpr size_t kBytes = sizeof(FdContext) << kBlockBits;
     void* fresh = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     SYLAR_ASSERT2(fresh != MAP_FAILED, "no memory for the descriptor table");
+    for (unsigned inUse = s_blocksInUse; inUse <= block && block < kBlocks - 1;) {
+        if (s_blocksInUse.compare_exchange_weak(inUse, block + 1)) break;
+    }
     FdContext* present = nullptr;
     if (s_blocks[block].compare_exchange_strong(present, static_cast<FdContext*>(fresh))) {
         return static_cast<FdContext*>(fresh);
@@ -71,9 +72,8 @@ FdContext* FdContext::MapBlock(unsigned block) noexcept {
 
 // A child's entries name fibers, pollers and lock holders that it does not have.
 const int FdContext::kForkHandlers = pthread_atfork(ShareAll, ShareAll, [] {
-    for (auto& block : s_blocks) {
-        if (block.load(std::memory_order_relaxed)) block = nullptr;
-    }
+    std::fill_n(s_blocks, s_blocksInUse.exchange(0), nullptr);
+    s_blocks[kBlocks - 1] = nullptr;
 });
 
 void FdContext::ShareAll() noexcept { ++g_sharingEpoch; }
@@ -101,12 +101,20 @@ FdMode FdContext::mode(int fd, short direction) noexcept {
 
     const ErrnoGuard keepErrno;
     m_nonblocking = fcntl(fd, F_GETFL) & O_NONBLOCK;  // So is a number that is not open.
+    const FdKind kind = knownKind();
+    const bool hasTimeouts = !m_nonblocking && (kind == FdKind::unknown || IsSocket(kind));
     for (const int each : {0, 1}) {
-        if (m_nonblocking || (each != which && !exclusive)) continue;
-        m_timeouts[each] = AskTimeout(fd, each == 0 ? SO_RCVTIMEO : SO_SNDTIMEO);
+        if (each != which && !exclusive) continue;
+        m_timeouts[each] = hasTimeouts ? AskTimeout(fd, each == 0 ? SO_RCVTIMEO : SO_SNDTIMEO)
+                                       : Clock::duration::zero();
     }
     m_modeKnown = exclusive;
     return {m_nonblocking, m_timeouts[which]};
+}
+
+void FdContext::noteLackOfNoWait(PollToken token, short direction) noexcept {
+    const Spinlock::Lock lock(m_lock);
+    if (mayCache() && generation() == token.generation) m_withoutNoWait |= direction;
 }
 
 void FdContext::share() noexcept {
@@ -130,12 +138,14 @@ bool FdContext::admitSignalHandler() noexcept {
     ++m_generation;
     m_kind.store(FdKind::unknown, std::memory_order_relaxed);
     m_drainedOn.store(0, std::memory_order_relaxed);
+    m_withoutNoWait.store(0, std::memory_order_relaxed);
     m_home = m_exclusiveIn = 0;
     return false;
 }
 
 unsigned FdContext::NextInUse(unsigned first, unsigned last) noexcept {
     for (; first <= last; ++first) {
+        if (first >> kBlockBits >= s_blocksInUse) return last + 1;
         FdContext* entry = Find(static_cast<int>(first));
         if (!entry) {
             first |= (1U << kBlockBits) - 1;

@@ -1,9 +1,9 @@
 #include "sylar/io/file.h"
 
 #include "sylar/io/disk.h"
+#include "sylar/io/off_worker.h"
 #include "sylar/io/ring_call.h"
 #include "sylar/io/user_memory.h"
-#include "sylar/scheduler/offload.h"
 
 namespace sylar::io {
 
@@ -11,13 +11,6 @@ using detail::FailWith;
 using detail::Request;
 
 namespace {
-
-/// Makes a call that may block, in a place where that holds up no other fiber.
-template <class Call>
-auto WithoutBlockingFibers(Call call) {
-    const bool onFiber = &Parker::Current() == detail::t_fiber;
-    return onFiber ? OffloadBorrowing(call) : call();
-}
 
 /// Carries out `request` on the fiber's ring, or else `call`, which does the same.
 template <class Call>
@@ -28,7 +21,7 @@ ssize_t PerformOnFile(const Request& request, Call call) {
         // These say that the kernel had no room, or no thread, for the work.
         if (result != -EAGAIN && result != -ECANCELED) return FailWith(-result);
     }
-    return WithoutBlockingFibers([&]() -> ssize_t { return call(); });
+    return detail::OffWorker([&]() -> ssize_t { return call(); });
 }
 
 /// Repeats `step`, which is given the count so far, until `size` bytes have moved or none do.
@@ -54,8 +47,7 @@ ssize_t TransferAll(bool isStream, size_t size, off_t offset, Step step) {
 
 File File::Open(const std::string& path, int flags, mode_t mode) {
     if (path.find('\0') != std::string::npos) return File(UniqueFd(FailWith(EINVAL)));
-    const int fd =
-        WithoutBlockingFibers([&] { return open(path.c_str(), flags | O_CLOEXEC, mode); });
+    const int fd = detail::OffWorker([&] { return open(path.c_str(), flags | O_CLOEXEC, mode); });
     return File(UniqueFd(fd));
 }
 

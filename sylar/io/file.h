@@ -28,6 +28,7 @@ public:
     /// Takes over a descriptor. Never parks.
     explicit File(UniqueFd fd) noexcept;
 
+    /// These two never park. Without a file the descriptor is -1, and calls fail with EBADF.
     explicit operator bool() const noexcept { return static_cast<bool>(m_fd); }
     int descriptor() const noexcept { return m_fd.get(); }
 

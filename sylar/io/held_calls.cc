@@ -105,7 +105,7 @@ ssize_t RecvOnRing(Ring& ring, int fd, void* buffer, size_t size, Deadline deadl
 }
 
 ssize_t RecvMsgOnRing(Ring& ring, int fd, msghdr* message, Deadline deadline) noexcept {
-    const size_t size = TotalSize({message->msg_iov, static_cast<size_t>(message->msg_iovlen)});
+    const size_t size = TotalSize(PartsOf(*message));
     const auto byReadiness = [&] { return io::RecvMsg(fd, message, 0, deadline); };
     if (size == 0) return byReadiness();
     return Receive(
@@ -132,7 +132,7 @@ ssize_t SendOnRing(Ring& ring, int fd, const void* data, size_t size, Deadline d
 }
 
 ssize_t SendMsgOnRing(Ring& ring, int fd, const msghdr* message, Deadline deadline) noexcept {
-    const std::span<const iovec> parts(message->msg_iov, message->msg_iovlen);
+    const std::span<const iovec> parts = PartsOf(*message);
     const bool queues = ring.shouldQueueSend(t_fiber) && TotalSize(parts) <= kLargestQueuedSend;
     const Request request{
         .kind = Request::Kind::send_message, .fd = fd, .flags = kQueuedSendFlags, .data = message};
@@ -144,9 +144,7 @@ ssize_t SendMsgOnRing(Ring& ring, int fd, const msghdr* message, Deadline deadli
     IovecCursor cursor(parts);
     for (cursor.advance(sent); !cursor.atEnd();) {
         const auto next = cursor.next();
-        msghdr rest{};
-        rest.msg_iov = const_cast<iovec*>(next.data());
-        rest.msg_iovlen = next.size();
+        const msghdr rest = MessageOf(next);
         const ssize_t goal = sent + static_cast<ssize_t>(TotalSize(next));
         sent = SendAfter(sent, [&] { return io::SendMsg(fd, &rest, MSG_NOSIGNAL, deadline); });
         if (sent < goal) break;

@@ -6,6 +6,7 @@
 #include "sylar/io/fd_context.h"
 #include "sylar/io/hook_fault.h"
 #include "sylar/io/reactor.h"
+#include "sylar/io/user_memory.h"
 #include "sylar/scheduler/worker.h"
 
 namespace sylar {
@@ -36,18 +37,16 @@ IOManager* IOManager::GetThis() noexcept {
 }
 
 int IOManager::addEvent(int fd, Event event, std::function<void()> callback) {
-    const auto fail = [](int error) {
-        errno = error;
-        return -1;
-    };
     if (event == NONE || (event & ~(READ | WRITE)) || (!callback && !detail::t_fiber)) {
-        return fail(EINVAL);
+        return detail::FailWith(EINVAL);
     }
     const bool onWorker = workerIndex() >= 0;
     // Only an edge-triggered poller shows the descriptor to the kernel as it is armed.
     const bool armsNow = onWorker && m_reactors.front()->isEdgeTriggered();
-    if (fd < 0 || (!armsNow && !FdContext::Of(fd).isKnownOpen() && fcntl(fd, F_GETFD) < 0)) {
-        return fail(EBADF);
+    FdContext& context = FdContext::Of(fd);
+    const bool knownOpen = context.knownKind() != detail::FdKind::unknown;
+    if (fd < 0 || (!armsNow && !knownOpen && fcntl(fd, F_GETFD) < 0)) {
+        return detail::FailWith(EBADF);
     }
     if (!callback) {
         callback = [home = Scheduler::GetThis(), fiber = Fiber::GetThis()] {
@@ -58,11 +57,10 @@ int IOManager::addEvent(int fd, Event event, std::function<void()> callback) {
     auto waiter = std::make_unique<detail::FdCallback>();
     waiter->reactor = m_reactors[onWorker ? workerIndex() : workerForOutsider().index()];
     waiter->events = static_cast<short>(event);
-    waiter->isCallback = true;
+    waiter->role = detail::WaiterRole::callback;
     waiter->callback = std::move(callback);
     waiter->keepAlive.emplace(*this);
 
-    FdContext& context = FdContext::Of(fd);
     if (!onWorker) {
         context.enlistFromAfar(fd, std::move(waiter));
         return 0;
@@ -74,7 +72,7 @@ int IOManager::addEvent(int fd, Event event, std::function<void()> callback) {
     } else if (error == EPERM) {
         schedule(std::move(waiter->callback), GetThreadId());
     } else {
-        return fail(error);
+        return detail::FailWith(error);
     }
     return 0;
 }

@@ -1,6 +1,7 @@
 // Internal. Walks a caller's buffers as a transfer proceeds, without changing their descriptions.
 #pragma once
 
+#include <sys/socket.h>
 #include <sys/uio.h>
 
 #include <climits>
@@ -40,6 +41,18 @@ private:
 /// A caller's buffers, or none if the kernel is going to refuse them.
 inline std::span<const iovec> PartsOrNone(const iovec* parts, size_t count) noexcept {
     return {parts, IsPlausible(parts) && count <= IOV_MAX ? count : 0};
+}
+
+/// A message of these buffers, with no address and no ancillary data.
+inline msghdr MessageOf(std::span<const iovec> parts) noexcept {
+    msghdr message{};
+    message.msg_iov = const_cast<iovec*>(parts.data());
+    message.msg_iovlen = parts.size();
+    return message;
+}
+
+inline std::span<const iovec> PartsOf(const msghdr& message) noexcept {
+    return {message.msg_iov, static_cast<size_t>(message.msg_iovlen)};
 }
 
 inline size_t TotalSize(std::span<const iovec> parts) noexcept {

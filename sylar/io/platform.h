@@ -14,6 +14,13 @@ namespace sylar::detail {
 ssize_t ReadWithoutWaiting(int fd, std::span<const iovec> parts) noexcept;
 ssize_t WriteWithoutWaiting(int fd, std::span<const iovec> parts) noexcept;
 
+/// Whether a character device is /dev/zero or one of its kin, which never wait. A transfer without
+/// waiting may still stop short on them, whenever the thread is due to be preempted.
+bool IsMemoryDevice(dev_t device) noexcept;
+
+/// Whether `fd` is the master of a pseudo-terminal, which `tcgetattr` does not describe.
+bool IsTerminalMaster(int fd) noexcept;
+
 /// Linux's `sendfile`, for an `out` that has O_NONBLOCK or is always ready.
 ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept;
 

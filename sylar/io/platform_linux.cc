@@ -1,4 +1,7 @@
+#include <linux/major.h>
+#include <sys/ioctl.h>
 #include <sys/sendfile.h>
+#include <sys/sysmacros.h>
 
 #include "sylar/io/platform.h"
 
@@ -10,6 +13,16 @@ ssize_t ReadWithoutWaiting(int fd, std::span<const iovec> parts) noexcept {
 
 ssize_t WriteWithoutWaiting(int fd, std::span<const iovec> parts) noexcept {
     return pwritev2(fd, parts.data(), static_cast<int>(parts.size()), -1, RWF_NOWAIT);
+}
+
+bool IsMemoryDevice(dev_t device) noexcept {
+    constexpr unsigned kKernelLog = 11;
+    return major(device) == MEM_MAJOR && minor(device) != kKernelLog;
+}
+
+bool IsTerminalMaster(int fd) noexcept {
+    unsigned number = 0;
+    return ioctl(fd, TIOCGPTN, &number) == 0;
 }
 
 ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept {

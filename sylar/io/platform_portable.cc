@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 
 #include "sylar/io/platform.h"
@@ -15,6 +16,11 @@ ssize_t ReadWithoutWaiting(int /*fd*/, std::span<const iovec> /*parts*/) noexcep
 ssize_t WriteWithoutWaiting(int /*fd*/, std::span<const iovec> /*parts*/) noexcept {
     return FailWith(EOPNOTSUPP);
 }
+
+// With no way to ask for a transfer without waiting, they work as any other device.
+bool IsMemoryDevice(dev_t /*device*/) noexcept { return false; }
+
+bool IsTerminalMaster(int fd) noexcept { return ptsname(fd) != nullptr; }
 
 // Through a buffer: these systems' own calls serve only sockets, each with other arguments.
 ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept {

@@ -1,25 +1,21 @@
-// Waiting for descriptors without reading or writing them, and the ends of their lives.
+// Waiting for descriptors without reading or writing them.
+#include "sylar/io/readiness.h"
+
 #include <array>
 
-#include "sylar/io/fd_call.h"
+#include "sylar/io/fd_context.h"
+#include "sylar/io/reactor.h"
 #include "sylar/io/user_memory.h"
 
-namespace sylar::io {
-
-using detail::FailWith;
-using detail::FdContext;
-using detail::FdWaiter;
-using detail::Reactor;
-
+namespace sylar::detail {
 namespace {
 
 int PollUnhooked(std::span<pollfd> entries, Deadline deadline) noexcept {
     const ThreadBlockingScope unhooked;
-    int ready = 0;
-    do {
-        ready = poll(entries.data(), entries.size(), detail::TimeoutInMilliseconds(deadline));
-    } while (ready < 0 ? errno == EINTR : ready == 0 && !deadline.expired());
-    return ready;
+    for (const int callersErrno = errno;; errno = callersErrno) {
+        const int ready = poll(entries.data(), entries.size(), TimeoutInMilliseconds(deadline));
+        if (ready < 0 ? errno != EINTR : ready > 0 || deadline.expired()) return ready;
+    }
 }
 
 /// The interests of one call to `Poll`.
@@ -30,6 +26,7 @@ public:
           m_allocated(entries.size() > m_few.size() ? new (std::nothrow) Slot[entries.size()]
                                                     : nullptr),
           m_slots(entries.size() > m_few.size() ? m_allocated.get() : m_few.data()) {
+        for (pollfd& entry : entries) entry.revents = 0;
         if (!m_slots) return;
         forEach([&](pollfd& entry, Slot& slot) {
             slot.generation = FdContext::Of(entry.fd).generation();
@@ -41,7 +38,7 @@ public:
     /// Parks until one of the descriptors, none of which was ready, may be. Returns 0 or an errno.
     int wait(Deadline deadline) noexcept {
         if (!m_slots) return ENOMEM;
-        Parker& parker = *detail::t_fiber;
+        Parker& parker = *t_fiber;
         const Waker waker = parker.prepare("poll");
         int failure = 0;
         forEach([&](pollfd& entry, Slot& slot) {
@@ -60,14 +57,30 @@ public:
         return result ? 0 : ToErrno(result.error());
     }
 
+    /// As `poll` without waiting. Only those that have had an event can have anything to report.
+    int lookAtFired() noexcept {
+        std::array<pollfd, 16> fired;
+        size_t count = 0;
+        forEach([&](pollfd& entry, Slot& slot) {
+            if (slot.fired && count++ < fired.size()) fired[count - 1] = entry;
+        });
+        if (count > fired.size()) return PollUnhooked(m_entries, Deadline::Immediate());
+        const int ready = PollUnhooked({fired.data(), count}, Deadline::Immediate());
+        const pollfd* answer = fired.data();
+        forEach([&](pollfd& entry, Slot& slot) {
+            if (slot.fired) entry = *answer++;
+        });
+        return ready;
+    }
+
     /// Marks the descriptors that were closed during the call, whatever their numbers mean now.
     /// Returns how many entries that adds to those that have something to report.
     int reportClosed() noexcept {
         int added = 0;
         forEach([&](pollfd& entry, Slot& slot) {
-            if (slot.error != EBADF && slot.generation == FdContext::Of(entry.fd).generation())
-                return;
-            added += std::exchange(entry.revents, POLLNVAL) == 0;
+            if (slot.error == EBADF || slot.generation != FdContext::Of(entry.fd).generation()) {
+                added += std::exchange(entry.revents, POLLNVAL) == 0;
+            }
         });
         return added;
     }
@@ -92,21 +105,25 @@ private:
 
 }  // namespace
 
-int Poll(std::span<pollfd> entries, Deadline deadline) noexcept {
-    Fiber::SpendBudget();
-    const int callersErrno = errno;
-    int ready = PollUnhooked(entries, Deadline::Immediate());
-    if (ready != 0 || deadline.isImmediate()) return ready;
+short PollOnce(int fd, short events) noexcept {
+    const ErrnoGuard keepErrno;
+    pollfd entry{fd, events, 0};
+    PollUnhooked({&entry, 1}, Deadline::Immediate());
+    return entry.revents;
+}
 
+int PollAfterMiss(std::span<pollfd> entries, Deadline deadline) noexcept {
+    const int callersErrno = errno;
     const Parker& parker = Parker::Current();
     const bool scopeEndsFirst = parker.scopeDeadline() < deadline;
+    int ready = 0;
     int failure = 0;
     if (Reactor* reactor = Reactor::OfFiber()) {
         PollWaiters waiters(entries, *reactor);
         while (ready == 0 && failure == 0) {
             failure = waiters.wait(deadline);
             if (failure == ENOMEM) break;
-            ready = PollUnhooked(entries, Deadline::Immediate());
+            ready = failure ? PollUnhooked(entries, Deadline::Immediate()) : waiters.lookAtFired();
             if (ready >= 0) ready += waiters.reportClosed();
         }
     } else if (parker.cancelled()) {
@@ -120,6 +137,18 @@ int Poll(std::span<pollfd> entries, Deadline deadline) noexcept {
     return ready;
 }
 
+}  // namespace sylar::detail
+
+namespace sylar::io {
+
+using detail::FailWith;
+
+int Poll(std::span<pollfd> entries, Deadline deadline) noexcept {
+    Fiber::SpendBudget();
+    const int ready = detail::PollUnhooked(entries, Deadline::Immediate());
+    return ready != 0 || deadline.isImmediate() ? ready : detail::PollAfterMiss(entries, deadline);
+}
+
 int Wait(int fd, short events, Deadline deadline) noexcept {
     if (fd < 0) return FailWith(EBADF);
     pollfd entry{fd, events, 0};
@@ -127,26 +156,6 @@ int Wait(int fd, short events, Deadline deadline) noexcept {
     if (ready == 0) return FailWith(ETIMEDOUT);
     if (ready < 0) return -1;
     return entry.revents & POLLNVAL ? FailWith(EBADF) : entry.revents;
-}
-
-bool CancelWaits(int fd, short events) noexcept {
-    FdContext* context = FdContext::Find(fd);
-    return context && context->cancel(fd, events);
-}
-
-int Adopt(int fd) noexcept {
-    if (fd >= 0) FdContext::Of(fd).adopt(fd, detail::FdKind::unknown);
-    return fd;
-}
-
-void Revoke(int fd) noexcept {
-    if (fd >= 0) FdContext::Of(fd).revoke(fd);
-}
-
-int Close(int fd) noexcept {
-    const FdContext::Closing closing(fd);
-    const ThreadBlockingScope unhooked;
-    return close(fd);
 }
 
 }  // namespace sylar::io

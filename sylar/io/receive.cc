@@ -2,23 +2,16 @@
 
 #include "sylar/io/fd_call.h"
 #include "sylar/io/iovec_cursor.h"
-#include "sylar/io/platform.h"
-#include "sylar/io/user_memory.h"
+#include "sylar/io/non_socket.h"
+#include "sylar/io/socket_option.h"
 
 namespace sylar::io {
 
 using detail::FdCall;
 using detail::FdKind;
+using detail::SocketOption;
 
 namespace {
-
-int SocketOption(int fd, int option) noexcept {
-    const ErrnoGuard keepErrno;
-    int value = 0;
-    socklen_t size = sizeof value;
-    getsockopt(fd, SOL_SOCKET, option, &value, &size);
-    return value;
-}
 
 // Whether the kernel returns at once from a receive with these flags, even on a blocking socket.
 bool ReceiveNeverWaits(FdCall& call, int flags) noexcept {
@@ -54,7 +47,7 @@ ssize_t PeekAtLeast(FdCall& call, msghdr& message, int flags, size_t least) noex
 
 // MSG_WAITALL or SO_RCVLOWAT on a stream. As in the kernel, ancillary data ends the call.
 ssize_t ReceiveAtLeast(FdCall& call, msghdr& message, int flags, size_t least) noexcept {
-    detail::IovecCursor cursor({message.msg_iov, static_cast<size_t>(message.msg_iovlen)});
+    detail::IovecCursor cursor(detail::PartsOf(message));
     const msghdr request = message;
     for (size_t total = 0;;) {
         const auto parts = cursor.next();
@@ -84,12 +77,19 @@ ssize_t ReceiveAtLeast(FdCall& call, msghdr& message, int flags, size_t least) n
 }
 
 ssize_t ReceiveMessage(FdCall& call, msghdr* message, int flags) noexcept {
-    auto attempt = [&] { return recvmsg(call.fd(), message, flags | MSG_DONTWAIT); };
+    const auto attempt = [&] { return recvmsg(call.fd(), message, flags | MSG_DONTWAIT); };
     if (ReceiveNeverWaits(call, flags)) return call.once(attempt);
-    if (!MayGather(call, flags) || !detail::IsPlausible(message)) return call.run(attempt);
+    if (!MayGather(call, flags) || !detail::IsPlausible(message)) {
+        const ssize_t got = call.run(attempt);
+        if (!call.metShutdown(got)) return got;
+        if (message->msg_name) message->msg_namelen = 0;
+        message->msg_controllen = message->msg_flags = 0;
+        return call.partial(0);
+    }
     size_t least = detail::TotalSize(detail::PartsOrNone(message->msg_iov, message->msg_iovlen));
-    if (!(flags & MSG_WAITALL))
+    if (!(flags & MSG_WAITALL)) {
         least = std::min<size_t>(least, SocketOption(call.fd(), SO_RCVLOWAT));
+    }
     if (least <= 1) return call.run(attempt);
     flags = (flags & ~MSG_WAITALL) | MSG_DONTWAIT;
     return flags & MSG_PEEK ? PeekAtLeast(call, *message, flags, least)
@@ -99,34 +99,26 @@ ssize_t ReceiveMessage(FdCall& call, msghdr* message, int flags) noexcept {
 [[gnu::noinline]] ssize_t ReceiveAsMessage(FdCall& call, iovec part, int flags,
                                            sockaddr* from = nullptr,
                                            socklen_t* fromSize = nullptr) noexcept {
-    msghdr message{};
+    msghdr message = detail::MessageOf({&part, 1});
     message.msg_name = from;
     message.msg_namelen = from ? *fromSize : 0;
-    message.msg_iov = &part;
-    message.msg_iovlen = 1;
     const ssize_t got = ReceiveMessage(call, &message, flags);
     if (from && got >= 0) *fromSize = message.msg_namelen;
     return got;
 }
 
-ssize_t ReceiveSome(FdCall& call, void* buffer, size_t size) noexcept {
-    if (UsesLowWaterMarks()) return ReceiveAsMessage(call, {buffer, size}, 0);
-    const ssize_t got = call.run([&] { return recv(call.fd(), buffer, size, MSG_DONTWAIT); },
-                                 size > 0 && call.isDrained());
+/// A receive without flags, of up to `size` bytes.
+template <class Attempt>
+[[gnu::always_inline]] inline ssize_t ReceivePlainly(FdCall& call, size_t size,
+                                                     Attempt attempt) noexcept {
+    const ssize_t got = call.run(attempt, size > 0 && call.isDrained());
     call.noteRead(got, size);
-    return got;
+    return call.metShutdown(got) ? call.partial(0) : got;
 }
 
-ssize_t ReadNonSocket(FdCall& call, std::span<const iovec> parts) noexcept {
-    return call.run([&]() -> ssize_t {
-        const ssize_t got = detail::ReadWithoutWaiting(call.fd(), parts);
-        if (got >= 0 || errno != EOPNOTSUPP) return got;
-        if (detail::PollOnce(call.fd(), POLLIN) || call.isNonblocking()) {
-            return readv(call.fd(), parts.data(), static_cast<int>(parts.size()));
-        }
-        errno = EAGAIN;
-        return -1;
-    });
+ssize_t ReceiveSome(FdCall& call, void* buffer, size_t size) noexcept {
+    if (UsesLowWaterMarks()) return ReceiveAsMessage(call, {buffer, size}, 0);
+    return ReceivePlainly(call, size, [&] { return recv(call.fd(), buffer, size, MSG_DONTWAIT); });
 }
 
 }  // namespace
@@ -151,14 +143,9 @@ ssize_t ReadV(int fd, const iovec* parts, int count, const Limit& limit) noexcep
         return readv(fd, parts, count);
     }
     if (!detail::IsSocket(call.kind())) return ReadNonSocket(call, all);
-    msghdr message{};
-    message.msg_iov = const_cast<iovec*>(parts);
-    message.msg_iovlen = count;
+    msghdr message = detail::MessageOf(all);
     if (UsesLowWaterMarks()) return ReceiveMessage(call, &message, 0);
-    const ssize_t got =
-        call.run([&] { return recvmsg(fd, &message, MSG_DONTWAIT); }, call.isDrained());
-    call.noteRead(got, size);
-    return got;
+    return ReceivePlainly(call, size, [&] { return recvmsg(fd, &message, MSG_DONTWAIT); });
 }
 
 ssize_t Recv(int fd, void* buffer, size_t size, int flags, const Limit& limit) noexcept {
@@ -178,7 +165,11 @@ ssize_t RecvFrom(int fd, void* buffer, size_t size, int flags, sockaddr* from, s
         return ReceiveAsMessage(call, {buffer, size}, flags, from, fromSize);
     }
     auto attempt = [&] { return recvfrom(fd, buffer, size, flags | MSG_DONTWAIT, from, fromSize); };
-    return ReceiveNeverWaits(call, flags) ? call.once(attempt) : call.run(attempt);
+    const ssize_t got = ReceiveNeverWaits(call, flags) ? call.once(attempt) : call.run(attempt);
+    if (!call.metShutdown(got)) return got;
+    if (!detail::IsPlausible(fromSize)) return detail::FailWith(EFAULT);
+    *fromSize = 0;
+    return call.partial(0);
 }
 
 ssize_t RecvMsg(int fd, msghdr* message, int flags, const Limit& limit) noexcept {

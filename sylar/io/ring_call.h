@@ -5,8 +5,7 @@
 // counts.
 #pragma once
 
-#include "sylar/io/fd_context.h"
-#include "sylar/io/reactor.h"
+#include "sylar/io/fd_call.h"
 
 namespace sylar::detail {
 
@@ -14,21 +13,6 @@ namespace sylar::detail {
 inline Ring* RingOfFiber() noexcept {
     Ring* ring = t_reactor ? t_reactor->ring() : nullptr;
     return ring && Reactor::OfFiber() ? ring : nullptr;
-}
-
-/// Parks the calling fiber, with `waiter.waker` as the way to wake it, until then, `deadline`, its
-/// cancellation, or a close or cancel of `fd`. Returns 0 if it was woken, or else the errno.
-[[gnu::always_inline]] inline int ParkOnDescriptor(int fd, FdWaiter& waiter,
-                                                   Deadline deadline) noexcept {
-    Parker& parker = *t_fiber;
-    FdContext& context = FdContext::Of(fd);
-    waiter.waker = parker.prepare(waiter.events == POLLIN ? "read" : "write");
-    waiter.error = 0;
-    const int refusal = context.watch(waiter);
-    const Result<> result = parker.park(refusal ? Deadline::Immediate() : deadline);
-    context.leave(fd, waiter);
-    if (refusal || waiter.error) return refusal ? refusal : waiter.error;
-    return result ? 0 : ToErrno(result.error());
 }
 
 class RingCall final : private Operation {

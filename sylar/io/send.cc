@@ -1,9 +1,5 @@
-#include <fcntl.h>
-
-#include <climits>
-
 #include "sylar/io/fd_call.h"
-#include "sylar/io/iovec_cursor.h"
+#include "sylar/io/non_socket.h"
 #include "sylar/io/platform.h"
 
 namespace sylar::io {
@@ -14,28 +10,18 @@ using Parts = std::span<const iovec>;
 
 namespace {
 
-/// Goes on with a write of which `sent` bytes have gone, until all have or a wait fails.
-template <class Attempt>
-ssize_t WriteRest(FdCall& call, Parts parts, size_t sent, Attempt attempt) noexcept {
-    detail::IovecCursor cursor(parts);
-    for (cursor.advance(sent); !cursor.atEnd();) {
-        // Another attempt after a reset would consume the error, which belongs to the next call.
-        const ssize_t more = call.run([&] { return call.wasReset() ? 0 : attempt(cursor.next()); });
-        if (more <= 0) break;
-        sent += more;
-        cursor.advance(more);
-    }
-    return call.partial(sent);
-}
+#ifdef MSG_FASTOPEN
+constexpr int kConnectsToo = MSG_FASTOPEN;
+#else
+constexpr int kConnectsToo = 0;
+#endif
 
 [[gnu::noinline]] ssize_t SendRest(FdCall& call, Parts parts, size_t sent, int flags) noexcept {
     if (flags & MSG_DONTWAIT || !detail::IsStreamSocket(call.kind())) return call.partial(sent);
     // The address and the ancillary data went with the first bytes.
-    return WriteRest(call, parts, sent, [&](Parts rest) {
-        msghdr message{};
-        message.msg_iov = const_cast<iovec*>(rest.data());
-        message.msg_iovlen = rest.size();
-        return sendmsg(call.fd(), &message, flags | MSG_DONTWAIT | MSG_NOSIGNAL);
+    return call.writeRest(parts, sent, [&](Parts rest) {
+        const msghdr message = detail::MessageOf(rest);
+        return sendmsg(call.fd(), &message, (flags & ~kConnectsToo) | MSG_DONTWAIT | MSG_NOSIGNAL);
     });
 }
 
@@ -52,7 +38,9 @@ ssize_t WriteRest(FdCall& call, Parts parts, size_t sent, Attempt attempt) noexc
 /// has.
 template <class Attempt, class IsAddressed>
 ssize_t SendFirst(FdCall& call, int flags, Attempt attempt, IsAddressed isAddressed) noexcept {
-    const ssize_t sent = call.once(attempt);
+    const bool awaitsConnection = flags & kConnectsToo && !(flags & MSG_DONTWAIT);
+    const ssize_t sent =
+        SYLAR_UNLIKELY(awaitsConnection) ? call.runConnecting(attempt) : call.once(attempt);
     if (sent >= 0 || errno != EAGAIN || flags & MSG_DONTWAIT) return sent;
     // An unconnected Unix socket stays writable when it is the receiver's queue that is full.
     const bool pauses = isAddressed() && call.kind() == FdKind::message_socket;
@@ -64,31 +52,18 @@ ssize_t SendMessage(FdCall& call, const msghdr* message, int flags) noexcept {
         call, flags, [&] { return sendmsg(call.fd(), message, flags | MSG_DONTWAIT); },
         [&] { return message->msg_name != nullptr; });
     if (sent < 0) return sent;
-    const Parts parts(message->msg_iov, message->msg_iovlen);
+    const Parts parts = detail::PartsOf(*message);
     if (static_cast<size_t>(sent) == detail::TotalSize(parts)) return sent;
     return SendRest(call, parts, sent, flags);
 }
 
-ssize_t WriteNonSocket(FdCall& call, Parts parts) noexcept {
-    const auto attempt = [&](Parts rest) -> ssize_t {
-        const ssize_t written = detail::WriteWithoutWaiting(call.fd(), rest);
-        if (written >= 0 || errno != EOPNOTSUPP) return written;
-        if (!call.isNonblocking()) {
-            if (!detail::PollOnce(call.fd(), POLLOUT)) {
-                errno = EAGAIN;
-                return -1;
-            }
-            // A pipe that polls writable has room for this much, and perhaps no more.
-            if (call.kind() == FdKind::pipe && detail::TotalSize(rest) > PIPE_BUF) {
-                const iovec first = detail::IovecCursor(rest).next()[0];
-                return write(call.fd(), first.iov_base, std::min<size_t>(first.iov_len, PIPE_BUF));
-            }
-        }
-        return writev(call.fd(), rest.data(), static_cast<int>(rest.size()));
-    };
-    const ssize_t written = call.run([&] { return attempt(parts); });
-    if (written < 0 || call.kind() != FdKind::pipe) return written;
-    return WriteRest(call, parts, written, attempt);
+[[gnu::always_inline]] inline ssize_t WriteBuffer(FdCall& call, const void* data,
+                                                  size_t size) noexcept {
+    if (SYLAR_LIKELY(detail::IsSocket(call.kind()))) return SendBuffer(call, data, size, 0);
+    const iovec part{const_cast<void*>(data), size};
+    if (call.kind() != FdKind::file && size > 0) return WriteNonSocket(call, {&part, 1});
+    const ThreadBlockingScope unhooked;
+    return write(call.fd(), data, size);
 }
 
 ssize_t CopyFile(FdCall& call, int in, off_t* offset, size_t size) noexcept {
@@ -101,9 +76,7 @@ ssize_t CopyFile(FdCall& call, int in, off_t* offset, size_t size) noexcept {
     for (ssize_t got = 0; total < size && sent == got; total += std::max<ssize_t>(sent, 0)) {
         sent = got = pread(in, buffer.get(), std::min(size - total, kChunk), start + total);
         if (got <= 0) break;
-        const iovec chunk{buffer.get(), static_cast<size_t>(got)};
-        sent = detail::IsSocket(call.kind()) ? SendBuffer(call, buffer.get(), got, 0)
-                                             : WriteNonSocket(call, {&chunk, 1});
+        sent = WriteBuffer(call, buffer.get(), got);
     }
     if (sent < 0 && total == 0) return -1;
     if (offset) {
@@ -118,11 +91,7 @@ ssize_t CopyFile(FdCall& call, int in, off_t* offset, size_t size) noexcept {
 
 ssize_t Write(int fd, const void* data, size_t size, const Limit& limit) noexcept {
     FdCall call(fd, POLLOUT, limit);
-    if (SYLAR_LIKELY(detail::IsSocket(call.kind()))) return SendBuffer(call, data, size, 0);
-    const iovec part{const_cast<void*>(data), size};
-    if (call.kind() != FdKind::file && size > 0) return WriteNonSocket(call, {&part, 1});
-    const ThreadBlockingScope unhooked;
-    return write(fd, data, size);
+    return WriteBuffer(call, data, size);
 }
 
 ssize_t WriteV(int fd, const iovec* parts, int count, const Limit& limit) noexcept {
@@ -133,9 +102,7 @@ ssize_t WriteV(int fd, const iovec* parts, int count, const Limit& limit) noexce
         return writev(fd, parts, count);
     }
     if (!detail::IsSocket(call.kind())) return WriteNonSocket(call, all);
-    msghdr message{};
-    message.msg_iov = const_cast<iovec*>(parts);
-    message.msg_iovlen = count;
+    const msghdr message = detail::MessageOf(all);
     return SendMessage(call, &message, 0);
 }
 
@@ -164,8 +131,7 @@ ssize_t SendMsg(int fd, const msghdr* message, int flags, const Limit& limit) no
 ssize_t SendFile(int out, int in, off_t* offset, size_t size, const Limit& limit) noexcept {
     FdCall call(out, POLLOUT, limit);
     if (call.kind() == FdKind::file) {
-        const ThreadBlockingScope unhooked;
-        return detail::SendFileOnce(out, in, offset, size);
+        return call.blocking([&] { return detail::SendFileOnce(out, in, offset, size); });
     }
     if (!call.isNonblocking()) {
         // Sending nothing has the kernel check the arguments.

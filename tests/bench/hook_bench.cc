@@ -108,6 +108,28 @@ Body MutexLine(int count) {
     };
 }
 
+/// `count` fibers read one eventfd, and another gives them one unit at a time.
+Body ReadersOfOneDescriptor(int count) {
+    return [count](benchmark::State& state) {
+        const UniqueFd work(eventfd(0, EFD_SEMAPHORE));
+        Channel<int> done(1);
+        TaskGroup readers;
+        for (int i = 0; i < count; ++i) {
+            readers.spawn([&] {
+                for (eventfd_t unit = 0; eventfd_read(work.get(), &unit) == 0 && done.push(1);) {
+                }
+            });
+        }
+        SleepFor(std::chrono::milliseconds(10));
+        for (auto _ : state) {
+            eventfd_write(work.get(), 1);
+            done.pop().value();
+        }
+        readers.cancel();
+        std::ignore = readers.wait();
+    };
+}
+
 bench::Row BesideThreads(const std::string& what, const Body& body) {
     return bench::Row({.what = what,
                        .ours = OnFiber(body),
@@ -130,6 +152,10 @@ const bench::Row kRows[] = {
                 .ours = OnFiber(MutexLine(10))}),
     bench::Row({.what = "Hooked pthread mutex held across a yield, 1,000 fibers",
                 .ours = OnFiber(MutexLine(1000))}),
+    bench::Row({.what = "Hooked read, 1,000 fibers on one descriptor",
+                .ours = OnFiber(ReadersOfOneDescriptor(1000)),
+                .referenceName = "1 fiber",
+                .reference = OnFiber(ReadersOfOneDescriptor(1))}),
     BesideThreads("Hooked condition variable, round trip", ConditionRoundTrip),
     BesideThreads("Hooked poll of 2 descriptors, round trip", PollRoundTrip(2)),
     BesideThreads("Hooked poll of 100 descriptors, round trip", PollRoundTrip(100)),

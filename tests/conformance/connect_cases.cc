@@ -52,4 +52,20 @@ CASE_WITH_SETUP(connect_to_resolved_localhost, UseHostsFileOnly) {
     WaitOnce({fd, accept(server.fd, nullptr, nullptr)});
 }
 
+CASE(connect_by_fast_open_sends_everything) {
+    const Endpoint server = Listener(AF_INET), deaf = Bound(AF_INET, SOCK_STREAM);
+    const std::string data = Pattern(8 * kMiB);
+    const auto sendTo = [&](int fd, const Endpoint& to) {
+        return sendto(fd, data.data(), data.size(), MSG_FASTOPEN,
+                      reinterpret_cast<const sockaddr*>(&to.addr), to.len);
+    };
+    CHECK(sendTo(socket(AF_INET, SOCK_STREAM, 0), deaf) < 0);
+    if (errno == EOPNOTSUPP) return;  // net.ipv4.tcp_fastopen forbids it.
+    CHECK(errno == ECONNREFUSED);
+
+    Task reader = After(20, [&] { CHECK(Drain(accept(server.fd, nullptr, nullptr)) == data); });
+    const int client = socket(AF_INET, SOCK_STREAM, 0);
+    CHECK(sendTo(client, server) == std::ssize(data) && close(client) == 0);
+}
+
 }  // namespace sylar::conformance

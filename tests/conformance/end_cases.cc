@@ -21,4 +21,33 @@ CASE(end_by_shutdown_wakes_reader) {
     CHECK(Get(p.a) == "");
 }
 
+CASE(end_by_shutdown_of_a_datagram_socket_gives_empty_reads) {
+    for (const Pair p : {UdpPair(), UnixPair(SOCK_DGRAM)}) {
+        Task closer = After(20, [&] { CHECK(shutdown(p.a, SHUT_RD) == 0); });
+        CHECK(Get(p.a).empty() && Get(p.a).empty());
+
+        char byte = 0, control[64];
+        sockaddr_storage from{};
+        socklen_t fromSize = sizeof from;
+        CHECK(recvfrom(p.a, &byte, 1, 0, reinterpret_cast<sockaddr*>(&from), &fromSize) == 0);
+        CHECK(fromSize == 0);
+        iovec part{&byte, 1};
+        CHECK(readv(p.a, &part, 1) == 0);
+        mmsghdr batch{{&from, sizeof from, &part, 1, control, sizeof control, 0}, 1};
+        CHECK(recvmmsg(p.a, &batch, 1, 0, nullptr) == 1 && batch.msg_len == 0);
+        CHECK(batch.msg_hdr.msg_namelen == 0 && batch.msg_hdr.msg_controllen == 0);
+        CHECK_FAILS(recv(p.a, &byte, 1, MSG_DONTWAIT), EAGAIN);
+    }
+}
+
+CASE(end_by_a_lingering_close_waits_for_the_reader) {
+    const Pair p = TcpPair();
+    const size_t filled = Fill(p.a);
+    const linger patient{1, 600};
+    CHECK(setsockopt(p.a, SOL_SOCKET, SO_LINGER, &patient, sizeof patient) == 0);
+    std::atomic<bool> reading{false};
+    Task reader = After(20, [&] { CHECK((reading = true) && Drain(p.b).size() == filled); });
+    CHECK(close(p.a) == 0 && reading);
+}
+
 }  // namespace sylar::conformance

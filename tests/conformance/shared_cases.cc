@@ -58,4 +58,19 @@ CASE(shared_listener_with_a_process_and_a_plain_thread) {
     plain.join();
 }
 
+CASE(shared_socket_serves_each_of_many_readers_and_writers) {
+    constexpr int kTasks = 20;
+    for (const Pair p : {TcpPair(), UnixPair(), PipePair()}) {
+        Task burst = PutAfter(20, p.b, std::string(kTasks, 'x'));
+        Parallel(kTasks, [&](int) {
+            char byte = 0;
+            CHECK(read(p.a, &byte, 1) == 1);
+        });
+        const std::string share(kMiB / 2, 'y');
+        Task reader = After(20, [&] { CHECK(Drain(p.a).size() == kTasks * share.size()); });
+        Parallel(kTasks, [&](int) { CHECK(Put(p.b, share)); });
+        close(p.b);
+    }
+}
+
 }  // namespace sylar::conformance

@@ -91,4 +91,14 @@ CASE(splice_sendfile_moves_the_offset_or_the_position) {
     CHECK_FAILS(sendfile(p.a, -1, nullptr, 3), EBADF);
 }
 
+CASE(splice_sendfile_from_a_device_waits_for_room_in_a_pipe) {
+    const Pair pipe = PipePair();
+    CHECK(Put(pipe.b, Pattern(fcntl(pipe.b, F_GETPIPE_SZ))));
+    Task reader = After(20, [&] { Drain(pipe.a); });
+    off_t offset = 0;
+    // Some kernels cannot splice it, which they say only once there is room.
+    CHECK(sendfile(pipe.b, open("/dev/zero", O_RDONLY), &offset, 1) == 1 || errno == EINVAL);
+    close(pipe.b);
+}
+
 }  // namespace sylar::conformance

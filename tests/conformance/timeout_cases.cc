@@ -37,4 +37,20 @@ CASE(timeout_inherited_by_accepted_socket) {
     CHECK_WAITS(80 - kTickMs, CHECK_FAILS(read(fd, &c, 1), EAGAIN));
 }
 
+CASE(timeout_on_a_unix_send_starts_again_with_progress) {
+    const Pair p = UnixPair();
+    const int little = 4096;
+    CHECK(setsockopt(p.a, SOL_SOCKET, SO_SNDBUF, &little, sizeof little) == 0);
+    constexpr int kTimeoutMs = 1000;
+    SetTimeout(p.a, SO_SNDTIMEO, kTimeoutMs * 1000L);
+    const std::string data = Pattern(2 * kMiB);
+    Task reader([&] {
+        const auto start = Clock::now();
+        while (!Get(p.b).empty()) {
+            if (ElapsedMs(start) < kTimeoutMs + 100) usleep(50'000);
+        }
+    });
+    CHECK(Put(p.a, data) && close(p.a) == 0);
+}
+
 }  // namespace sylar::conformance

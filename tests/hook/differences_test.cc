@@ -3,7 +3,9 @@
 #include <poll.h>
 
 #include <csignal>
+#include <latch>
 
+#include "sylar/config.h"
 #include "sylar/hook.h"
 #include "sylar/sync.h"
 #include "tests/support/catch.h"
@@ -236,6 +238,30 @@ TEST_CASE("closing a shared listener wakes all the acceptors that one client rou
     }
     listener.fd.reset();
     for (auto& acceptor : acceptors) CHECK(acceptor.join() == EBADF);
+}
+
+TEST_CASE("an acceptor whose client goes to another while the pool is busy can be cancelled",
+          "[hook]") {
+    const Listening listener(8);
+    const UniqueFd duplicate(dup(listener.fd.get()));
+    TestRuntime runtime;
+    std::latch gate(1);
+    const size_t threads = Config::Lookup<uint32_t>("offload.max_threads")->getValue();
+    for (size_t i = 0; i < threads; ++i) {
+        runtime.manager().schedule([&] { OffloadBorrowing([&] { gate.wait(); }); });
+    }
+    WaitUntil([&] { return GetOffloadLoad().running == threads; });
+
+    auto acceptor =
+        runtime.spawn([&] { return ErrnoOf(accept(listener.fd.get(), nullptr, nullptr)); });
+    const UniqueFd client(socket(AF_INET, SOCK_STREAM, 0));
+    CHECK(connect(client.get(), listener.peer(), sizeof listener.address) == 0);
+    WaitUntil([] { return GetOffloadLoad().queued == 1; });
+    CHECK(UniqueFd(accept(duplicate.get(), nullptr, nullptr)));
+    gate.count_down();
+    acceptor.cancel();
+    CHECK(acceptor.join() == ECANCELED);
+    runtime.manager().stop();
 }
 
 }  // namespace sylar::test

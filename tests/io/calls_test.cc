@@ -1,9 +1,13 @@
 #include "sylar/io/calls.h"
 
 #include <fcntl.h>
+#include <linux/net_tstamp.h>
 
-#include "sylar/io/fd_context.h"
-#include "sylar/io/reactor.h"
+#include <set>
+
+#include "sylar/io/fd_call.h"
+#include "sylar/io/held_calls.h"
+#include "sylar/io/user_memory.h"
 #include "tests/support/catch.h"
 #include "tests/support/socket_pair.h"
 #include "tests/support/test_runtime.h"
@@ -29,6 +33,15 @@ void Put(const io::UniqueFd& fd, std::string_view text) {
 SocketPair MakePair(int kind) {
     if (kind == 0) return SocketPair::Tcp();
     return kind == 1 ? SocketPair::Unix() : SocketPair::Pipe();
+}
+
+/// The kernel picks its name.
+io::UniqueFd UnixListener(int backlog) {
+    io::UniqueFd fd(io::Adopt(socket(AF_UNIX, SOCK_STREAM, 0)));
+    const sockaddr unnamed{AF_UNIX, {}};
+    REQUIRE(bind(fd.get(), &unnamed, sizeof unnamed.sa_family) == 0);
+    REQUIRE(listen(fd.get(), backlog) == 0);
+    return fd;
 }
 
 TEST_CASE("a read parks until there is data, and then until the end", "[io]") {
@@ -234,6 +247,94 @@ TEST_CASE("poll waits for any of many descriptors, and reports one that is close
     closes ? pairs[13].left.reset() : Put(pairs[13].right, "x");
     CHECK(poller.join() == 1);
     CHECK(entries[13].revents == (closes ? POLLNVAL : POLLIN));
+}
+
+TEST_CASE("an event wakes one reader of many, who passes the turn on", "[io]") {
+    TestRuntime runtime;
+    const SocketPair pair = SocketPair::Unix(SOCK_DGRAM);
+    std::vector<TestFiber<std::string>> readers;
+    readers.reserve(50);
+    for (int i = 0; i < 50; ++i) {
+        readers.push_back(runtime.spawn([&] { return ReadOnce(pair.left.get()); }));
+        runtime.waitUntilParked(readers.back());
+    }
+    const auto switches = [&] {
+        return runtime.run([&] { return runtime.manager().stats().front().switches; });
+    };
+    const uint64_t before = switches();
+    Put(pair.right, "first");
+    CHECK(readers[0].join() == "first");
+    CHECK(switches() - before < readers.size() / 2);
+
+    // One event for two datagrams, which finds the next in line on its way out.
+    runtime.run([&] { Put(pair.right, "next"), Put(pair.right, "next"), readers[1].cancel(); });
+    std::multiset<std::string> results;
+    const auto rest = std::span(readers).subspan(1);
+    WaitUntil([&] { return std::ranges::count_if(rest, &TestFiber<std::string>::done) == 3; });
+    for (auto& reader : rest) reader.cancel(), results.insert(reader.join());
+    CHECK(results.count("next") == 2);
+}
+
+TEST_CASE("a shutdown ends the waits that the kernel ends only for blocking calls", "[io]") {
+    TestRuntime runtime;
+    const SocketPair pair = SocketPair::Unix(SOCK_DGRAM);
+    const io::UniqueFd listener = UnixListener(1);
+    const int mode = GENERATE(0, O_NONBLOCK);
+    for (const int fd : {pair.left.get(), listener.get()}) fcntl(fd, F_SETFL, mode);
+    auto reader = runtime.spawn([&] {
+        char byte = 0;
+        return detail::RecvHeld(pair.left.get(), &byte, 1, 0, Deadline::Never());
+    });
+    auto acceptor = runtime.spawn([&] {
+        return io::Accept(listener.get(), nullptr, nullptr, 0, Deadline::Never()) < 0 ? errno : 0;
+    });
+    runtime.waitUntilParked(reader);
+    runtime.waitUntilParked(acceptor);
+    for (const int fd : {pair.left.get(), listener.get()}) shutdown(fd, SHUT_RD);
+    CHECK(reader.join() == 0);
+    CHECK(acceptor.join() == EINVAL);
+    CHECK(ReadOnce(pair.left.get(), Deadline::Never()).empty());
+}
+
+TEST_CASE("revocation ends a connect that waits for room in a backlog", "[io]") {
+    TestRuntime runtime;
+    const io::UniqueFd listener = UnixListener(0);
+    sockaddr_storage address{};
+    socklen_t size = sizeof address;
+    auto* peer = reinterpret_cast<sockaddr*>(&address);
+    REQUIRE(getsockname(listener.get(), peer, &size) == 0);
+    const io::UniqueFd first(socket(AF_UNIX, SOCK_STREAM, 0));
+    const io::UniqueFd second(socket(AF_UNIX, SOCK_STREAM, 0));
+    REQUIRE(io::Connect(first.get(), peer, size) == 0);
+    auto dialler =
+        runtime.spawn([&] { return io::Connect(second.get(), peer, size) < 0 ? errno : 0; });
+    runtime.waitUntilParked(dialler);
+    io::Revoke(second.get());
+    CHECK(dialler.join() == EBADF);
+}
+
+TEST_CASE("a reader does not spin on an error queue that nobody reads", "[io]") {
+    const SocketPair pair = SocketPair::Tcp();
+    const int stamps = SOF_TIMESTAMPING_TX_SCHED | SOF_TIMESTAMPING_SOFTWARE;
+    REQUIRE(setsockopt(pair.left.get(), SOL_SOCKET, SO_TIMESTAMPING, &stamps, sizeof stamps) == 0);
+    Put(pair.left, "stamped");
+    REQUIRE(io::Wait(pair.left.get(), 0) == POLLERR);
+    const auto countTries = [&] {
+        int tries = 0;
+        detail::FdCall(pair.left.get(), POLLIN, Deadline(50ms)).run([&] {
+            return ++tries, detail::FailWith(EAGAIN);
+        });
+        return tries;
+    };
+    CHECK(TestRuntime().run(countTries) < 50);
+    CHECK(countTries() < 50);
+}
+
+TEST_CASE("an attempt that a signal interrupts is made again", "[io]") {
+    const SocketPair pair = SocketPair::Unix();
+    int tries = 0;
+    const auto attempt = [&] { return ++tries < 3 ? detail::FailWith(EINTR) : 7; };
+    CHECK(detail::FdCall(pair.left.get(), POLLOUT, {}).run(attempt) == 7);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ struct Request {
     bool likelyWaits = false;  // A receive need not try before it waits.
     int fd;
     int flags = 0;
-    const void* data = nullptr;  // A buffer, a msghdr or a sockaddr.
+    const void* data = nullptr;  // A buffer or a msghdr.
     size_t size = 0;
     uint64_t offset = 0;
 };
