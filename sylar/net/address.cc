@@ -23,13 +23,6 @@ const sockaddr* AsSockaddr(const Native& native) {
     return reinterpret_cast<const sockaddr*>(&native);
 }
 
-template <class Native>
-bool AssignIp(Native& native, const sockaddr* address, socklen_t length) {
-    if (length < sizeof native || address->sa_family != AsSockaddr(native)->sa_family) return false;
-    std::memcpy(&native, address, sizeof native);
-    return true;
-}
-
 std::nullptr_t NotAnAddress() {
     errno = EINVAL;
     return nullptr;
@@ -86,6 +79,45 @@ IPAddress::ptr IPAddress::Create(const char* address, uint16_t port) {
     return IPv6Address::Create(address, port);
 }
 
+IPAddress::IPAddress(sa_family_t family, uint16_t port) noexcept {
+    m_address.any.sa_family = family;
+    setPort(port);
+}
+
+socklen_t IPAddress::getAddrLen() const noexcept {
+    return isV6() ? sizeof m_address.v6 : sizeof m_address.v4;
+}
+
+std::string IPAddress::toString() const {
+    return (isV6() ? '[' + getHost() + ']' : getHost()) + ':' + std::to_string(getPort());
+}
+
+bool IPAddress::assign(const sockaddr* address, socklen_t length) noexcept {
+    if (length < getAddrLen() || address->sa_family != getFamily()) return false;
+    // The padding of an IPv4 address stays zero, because comparisons see it.
+    std::memmove(&m_address, address, isV6() ? getAddrLen() : offsetof(sockaddr_in, sin_zero));
+    return true;
+}
+
+uint16_t IPAddress::getPort() const noexcept {
+    return ntohs(isV6() ? m_address.v6.sin6_port : m_address.v4.sin_port);
+}
+
+void IPAddress::setPort(uint16_t port) noexcept {
+    (isV6() ? m_address.v6.sin6_port : m_address.v4.sin_port) = htons(port);
+}
+
+std::string IPAddress::getHost() const {
+    char text[INET6_ADDRSTRLEN];
+    if (!isV6()) return inet_ntop(AF_INET, &m_address.v4.sin_addr, text, sizeof text);
+    std::string host = inet_ntop(AF_INET6, &m_address.v6.sin6_addr, text, sizeof text);
+    if (const uint32_t zone = m_address.v6.sin6_scope_id) {
+        host += '%';
+        host += if_indextoname(zone, text) ? std::string(text) : std::to_string(zone);
+    }
+    return host;
+}
+
 IPAddress::ptr IPAddress::broadcastAddress(uint32_t prefixLength) const {
     return ApplyMask(*this, prefixLength, [](uint8_t byte, uint8_t mask) { return byte | ~mask; });
 }
@@ -106,25 +138,8 @@ IPv4Address::ptr IPv4Address::Create(const char* address, uint16_t port) {
     return std::make_shared<IPv4Address>(ntohl(parsed.s_addr), port);
 }
 
-IPv4Address::IPv4Address(uint32_t address, uint16_t port) noexcept {
-    m_address.sin_family = AF_INET;
-    m_address.sin_port = htons(port);
-    m_address.sin_addr.s_addr = htonl(address);
-}
-
-const sockaddr* IPv4Address::getAddr() const noexcept { return AsSockaddr(m_address); }
-
-std::string IPv4Address::toString() const { return getHost() + ':' + std::to_string(getPort()); }
-
-bool IPv4Address::assign(const sockaddr* address, socklen_t length) noexcept {
-    if (!AssignIp(m_address, address, length)) return false;
-    std::memset(m_address.sin_zero, 0, sizeof m_address.sin_zero);  // Comparisons see it.
-    return true;
-}
-
-std::string IPv4Address::getHost() const {
-    char text[INET_ADDRSTRLEN];
-    return inet_ntop(AF_INET, &m_address.sin_addr, text, sizeof text);
+IPv4Address::IPv4Address(uint32_t address, uint16_t port) noexcept : IPAddress(AF_INET, port) {
+    m_address.v4.sin_addr.s_addr = htonl(address);
 }
 
 IPv6Address::ptr IPv6Address::Create(const char* address, uint16_t port) {
@@ -136,35 +151,15 @@ IPv6Address::ptr IPv6Address::Create(const char* address, uint16_t port) {
     auto result = std::make_shared<IPv6Address>(parsed.s6_addr, port);
     if (percent) {
         const auto number = detail::ParseDecimal<uint32_t>(percent + 1);
-        result->m_address.sin6_scope_id = number ? *number : if_nametoindex(percent + 1);
-        if (result->m_address.sin6_scope_id == 0) return NotAnAddress();
+        result->m_address.v6.sin6_scope_id = number ? *number : if_nametoindex(percent + 1);
+        if (result->m_address.v6.sin6_scope_id == 0) return NotAnAddress();
     }
     return result;
 }
 
-IPv6Address::IPv6Address(const uint8_t address[16], uint16_t port) noexcept : IPv6Address() {
-    m_address.sin6_port = htons(port);
-    std::memcpy(&m_address.sin6_addr, address, sizeof m_address.sin6_addr);
-}
-
-const sockaddr* IPv6Address::getAddr() const noexcept { return AsSockaddr(m_address); }
-
-std::string IPv6Address::toString() const {
-    return '[' + getHost() + "]:" + std::to_string(getPort());
-}
-
-bool IPv6Address::assign(const sockaddr* address, socklen_t length) noexcept {
-    return AssignIp(m_address, address, length);
-}
-
-std::string IPv6Address::getHost() const {
-    char text[INET6_ADDRSTRLEN];
-    std::string host = inet_ntop(AF_INET6, &m_address.sin6_addr, text, sizeof text);
-    if (const uint32_t zone = m_address.sin6_scope_id) {
-        host += '%';
-        host += if_indextoname(zone, text) ? std::string(text) : std::to_string(zone);
-    }
-    return host;
+IPv6Address::IPv6Address(const uint8_t address[16], uint16_t port) noexcept
+    : IPAddress(AF_INET6, port) {
+    std::memcpy(&m_address.v6.sin6_addr, address, sizeof m_address.v6.sin6_addr);
 }
 
 UnixAddress::UnixAddress(const std::string& path) {

@@ -80,11 +80,17 @@ public:
     /// Converts "1.2.3.4", "::1" or "fe80::1%eth0". Null, with EINVAL, for anything else.
     static ptr Create(const char* address, uint16_t port = 0);
 
-    virtual uint16_t getPort() const noexcept = 0;
-    virtual void setPort(uint16_t port) noexcept = 0;
+    using Address::getAddr;
+    const sockaddr* getAddr() const noexcept final { return &m_address.any; }
+    socklen_t getAddrLen() const noexcept final;
+    std::string toString() const final;
+    bool assign(const sockaddr* address, socklen_t length) noexcept final;
+
+    uint16_t getPort() const noexcept;
+    void setPort(uint16_t port) noexcept;
 
     /// The address without its port or brackets.
-    virtual std::string getHost() const = 0;
+    std::string getHost() const;
 
     /// This address with all host bits set. Like the next two, it is null if `prefixLength` is
     /// longer than the address.
@@ -92,6 +98,19 @@ public:
     /// This address with all host bits clear.
     ptr networkAddress(uint32_t prefixLength) const;
     ptr subnetMask(uint32_t prefixLength) const;
+
+protected:
+    /// The wildcard address of `family`.
+    IPAddress(sa_family_t family, uint16_t port) noexcept;
+
+    union {
+        sockaddr_in6 v6;
+        sockaddr_in v4;
+        sockaddr any;
+    } m_address{};
+
+private:
+    bool isV6() const noexcept { return m_address.any.sa_family == AF_INET6; }
 };
 
 class IPv4Address final : public IPAddress {
@@ -103,18 +122,6 @@ public:
 
     /// Both numbers are in host byte order.
     explicit IPv4Address(uint32_t address = INADDR_ANY, uint16_t port = 0) noexcept;
-
-    using Address::getAddr;
-    const sockaddr* getAddr() const noexcept override;
-    socklen_t getAddrLen() const noexcept override { return sizeof m_address; }
-    std::string toString() const override;
-    bool assign(const sockaddr* address, socklen_t length) noexcept override;
-    uint16_t getPort() const noexcept override { return ntohs(m_address.sin_port); }
-    void setPort(uint16_t port) noexcept override { m_address.sin_port = htons(port); }
-    std::string getHost() const override;
-
-private:
-    sockaddr_in m_address{};
 };
 
 class IPv6Address final : public IPAddress {
@@ -125,20 +132,8 @@ public:
     static ptr Create(const char* address, uint16_t port = 0);
 
     /// The wildcard address.
-    IPv6Address() noexcept { m_address.sin6_family = AF_INET6; }
+    IPv6Address() noexcept : IPAddress(AF_INET6, 0) {}
     explicit IPv6Address(const uint8_t address[16], uint16_t port = 0) noexcept;
-
-    using Address::getAddr;
-    const sockaddr* getAddr() const noexcept override;
-    socklen_t getAddrLen() const noexcept override { return sizeof m_address; }
-    std::string toString() const override;
-    bool assign(const sockaddr* address, socklen_t length) noexcept override;
-    uint16_t getPort() const noexcept override { return ntohs(m_address.sin6_port); }
-    void setPort(uint16_t port) noexcept override { m_address.sin6_port = htons(port); }
-    std::string getHost() const override;
-
-private:
-    sockaddr_in6 m_address{};
 };
 
 class UnixAddress final : public Address {
