@@ -1,6 +1,8 @@
 #include "sylar/http/servlet.h"
 
+#include <mutex>
 #include <stdexcept>
+#include <unordered_map>
 
 #include "sylar/base/spinlock.h"
 #include "sylar/http/message_access.h"
@@ -9,6 +11,8 @@
 
 namespace sylar::http {
 
+using MiddlewareList = std::vector<std::shared_ptr<const Middleware>>;
+
 struct DispatchState {
     detail::RouteTable table;
     Servlet::ptr fallback = std::make_shared<FunctionServlet>(
@@ -16,7 +20,14 @@ struct DispatchState {
             response->setError(HttpStatus::NOT_FOUND);
             return 0;
         });
-    std::vector<std::shared_ptr<const Middleware>> middleware;
+    std::shared_ptr<const MiddlewareList> middleware;  // Null while there is none.
+};
+
+/// What serves one request, whatever becomes of the routes meanwhile.
+struct DispatchChoice {
+    Servlet::ptr servlet;  // Null if the path is routed only for `otherMethods`.
+    uint64_t otherMethods;
+    std::shared_ptr<const MiddlewareList> middleware;
 };
 
 namespace {
@@ -36,24 +47,22 @@ std::string AllowedMethods(uint64_t routed) {
 
 /// One request on its way through the middleware.
 struct DispatchCall {
-    int32_t runFrom(size_t index) const {
-        if (index < state.middleware.size()) {
-            return (*state.middleware[index])(request, response, session,
-                                              [this, index] { return runFrom(index + 1); });
+    [[gnu::noinline]] int32_t runFrom(size_t index) const {
+        if (choice.middleware && index < choice.middleware->size()) {
+            return (*(*choice.middleware)[index])(request, response, session,
+                                                  [this, index] { return runFrom(index + 1); });
         }
-        if (match.servlet) return match.servlet->handle(request, response, session);
-        if (!match.otherMethods) return state.fallback->handle(request, response, session);
+        if (choice.servlet) return choice.servlet->handle(request, response, session);
         if (request->getMethod() == HttpMethod::OPTIONS) {
             response->setStatus(HttpStatus::NO_CONTENT);
         } else {
             response->setError(HttpStatus::METHOD_NOT_ALLOWED);
         }
-        response->setHeader("Allow", AllowedMethods(match.otherMethods));
+        response->setHeader("Allow", AllowedMethods(choice.otherMethods));
         return 0;
     }
 
-    const DispatchState& state;
-    detail::RouteTable::Match match;
+    const DispatchChoice& choice;
     const HttpRequest::ptr& request;
     const HttpResponse::ptr& response;
     const HttpSession::ptr& session;
@@ -69,51 +78,59 @@ Servlet::ptr ServletOf(FunctionServlet::callback handler) {
 
 }  // namespace
 
-// Requests read an immutable copy of the state, through a handle of their own thread's. A change
-// drops the copy and the next request makes a new one, so many changes in a row copy nothing.
+// A request takes the lock of its own thread's shard, and a change takes them all.
 class ServletDispatch::Routes {
 public:
-    using Snapshot = std::shared_ptr<const DispatchState>;
-
-    Snapshot snapshot() {
-        Handle& handle = m_handles.local();
-        {
-            const Spinlock::Lock lock(handle.lock);
-            if (SYLAR_LIKELY(handle.snapshot)) return handle.snapshot;
-        }
-        const Spinlock::Lock lock(m_lock);
-        if (!m_published) m_published = std::make_shared<DispatchState>(m_state);
-        const Spinlock::Lock handleLock(handle.lock);
-        // The handle has a count of its own, which other threads do not touch.
-        handle.snapshot = Snapshot(std::make_shared<Snapshot>(m_published), m_published.get());
-        return handle.snapshot;
+    DispatchChoice choose(const HttpRequest& request, FormFields& params) {
+        Shard& shard = m_shards.local();
+        const Spinlock::Lock lock(shard.lock);
+        const auto [servlet, otherMethods] =
+            m_state.table.find(request.getMethod(), request.getPath(), params);
+        return {servlet || !otherMethods ? shard.borrow(servlet ? *servlet : m_state.fallback)
+                                         : nullptr,
+                otherMethods, m_state.middleware ? shard.borrow(m_state.middleware) : nullptr};
     }
 
-    /// `edit` returns what it took out, so that no servlet is destroyed under the lock.
+    Servlet::ptr fallback() {
+        const Spinlock::Lock lock(m_shards.local().lock);
+        return m_state.fallback;
+    }
+
+    /// `edit` returns what it took out, so that no servlet is destroyed under the locks.
     template <class Edit>
     auto change(const Edit& edit) {
-        Snapshot outdated;
-        const Spinlock::Lock lock(m_lock);
-        outdated.swap(m_published);
-        if (outdated) {
-            for (Handle& handle : m_handles) {
-                const Spinlock::Lock handleLock(handle.lock);
-                handle.snapshot.reset();
-            }
+        std::array<std::unique_lock<Spinlock>, detail::kThreadShards> locks;
+        auto* lock = locks.data();
+        for (Shard& shard : m_shards) {
+            *lock++ = std::unique_lock(shard.lock);
+            if (!shard.loans.empty()) shard.loans = Shard::Loans();
         }
         return edit(m_state);
     }
 
 private:
-    struct Handle {
+    struct Shard {
+        using Loan = std::shared_ptr<const void>;
+        using Loans = std::unordered_map<const void*, Loan>;
+
+        /// A copy of `shared` with a count of its own, which other threads do not touch.
+        template <class T>
+        std::shared_ptr<T> borrow(const std::shared_ptr<T>& shared) {
+            const auto loan = loans.find(shared.get());
+            return {SYLAR_LIKELY(loan != loans.end()) ? loan->second : takeLoan(shared),
+                    shared.get()};
+        }
+
+        [[gnu::noinline]] Loan& takeLoan(const Loan& shared) {
+            return loans.emplace(shared.get(), std::make_shared<Loan>(shared)).first->second;
+        }
+
         Spinlock lock;
-        Snapshot snapshot;  // Guarded by lock. Null, or m_published.
+        Loans loans;  // Guarded by lock. Only of what m_state has.
     };
 
-    detail::ThreadShards<Handle> m_handles;
-    Spinlock m_lock;  // Guards the rest. Taken before a handle's.
+    detail::ThreadShards<Shard> m_shards;
     DispatchState m_state;
-    Snapshot m_published;
 };
 
 ServletDispatch::ServletDispatch()
@@ -121,23 +138,20 @@ ServletDispatch::ServletDispatch()
 
 ServletDispatch::~ServletDispatch() = default;
 
-int32_t ServletDispatch::handle(HttpRequest::ptr request, HttpResponse::ptr response,
-                                HttpSession::ptr session) {
-    const Routes::Snapshot state = m_routes->snapshot();
-    const detail::RouteTable::Match match = state->table.find(
-        request->getMethod(), request->getPath(), MessageAccess::RouteParams(*request));
-    if (SYLAR_LIKELY(match.servlet && state->middleware.empty())) {
-        return match.servlet->handle(std::move(request), std::move(response), std::move(session));
+[[gnu::flatten]] int32_t ServletDispatch::handle(HttpRequest::ptr request,
+                                                 HttpResponse::ptr response,
+                                                 HttpSession::ptr session) {
+    const DispatchChoice choice = m_routes->choose(*request, MessageAccess::RouteParams(*request));
+    if (SYLAR_LIKELY(choice.servlet && !choice.middleware)) {
+        return choice.servlet->handle(std::move(request), std::move(response), std::move(session));
     }
-    return DispatchCall{*state, match, request, response, session}.runFrom(0);
+    return DispatchCall{choice, request, response, session}.runFrom(0);
 }
 
 std::optional<uint64_t> ServletDispatch::streamLimit(const HttpRequest& request) const {
-    const Routes::Snapshot state = m_routes->snapshot();
     FormFields params;
-    const auto match = state->table.find(request.getMethod(), request.getPath(), params);
-    if (match.servlet) return match.servlet->streamLimit(request);
-    return match.otherMethods ? std::nullopt : state->fallback->streamLimit(request);
+    const Servlet::ptr servlet = m_routes->choose(request, params).servlet;
+    return servlet ? servlet->streamLimit(request) : std::nullopt;
 }
 
 void ServletDispatch::addServlet(const std::string& path, Servlet::ptr servlet) {
@@ -161,7 +175,7 @@ void ServletDispatch::addServlet(HttpMethod method, const std::string& path,
 
 void ServletDispatch::addGlobServlet(const std::string& glob, Servlet::ptr servlet) {
     RequireServlet(servlet);
-    m_routes->change([&](DispatchState& state) { return state.table.addGlob(glob, servlet); });
+    m_routes->change([&](DispatchState& state) { return state.table.globs().add(glob, servlet); });
 }
 
 void ServletDispatch::addGlobServlet(const std::string& glob, FunctionServlet::callback handler) {
@@ -173,10 +187,10 @@ void ServletDispatch::delServlet(const std::string& path) {
 }
 
 void ServletDispatch::delGlobServlet(const std::string& glob) {
-    m_routes->change([&](DispatchState& state) { return state.table.eraseGlob(glob); });
+    m_routes->change([&](DispatchState& state) { return state.table.globs().erase(glob); });
 }
 
-Servlet::ptr ServletDispatch::getDefault() const { return m_routes->snapshot()->fallback; }
+Servlet::ptr ServletDispatch::getDefault() const { return m_routes->fallback(); }
 
 void ServletDispatch::setDefault(Servlet::ptr servlet) {
     RequireServlet(servlet);
@@ -186,7 +200,11 @@ void ServletDispatch::setDefault(Servlet::ptr servlet) {
 void ServletDispatch::use(Middleware middleware) {
     if (!middleware) throw std::invalid_argument("the middleware is empty");
     const auto shared = std::make_shared<const Middleware>(std::move(middleware));
-    m_routes->change([&](DispatchState& state) { state.middleware.push_back(shared); });
+    m_routes->change([&](DispatchState& state) {
+        MiddlewareList list = state.middleware ? *state.middleware : MiddlewareList();
+        list.push_back(shared);
+        state.middleware = std::make_shared<const MiddlewareList>(std::move(list));
+    });
 }
 
 }  // namespace sylar::http
