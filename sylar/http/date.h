@@ -8,7 +8,7 @@
 namespace sylar::http {
 
 /// As in "Sun, 06 Nov 1994 08:49:37 GMT". Times outside the years 1970 to 9999 are clamped.
-[[gnu::noinline]] std::string FormatHttpDate(std::time_t time);
+std::string FormatHttpDate(std::time_t time);
 
 /// Reads that form, or either of the two older ones that RFC 9110 lists.
 std::optional<std::time_t> ParseHttpDate(std::string_view text);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 #include <stdexcept>
 #include <system_error>
@@ -111,9 +112,11 @@ void FileServlet::serve(std::string path, const HttpRequest& request,
 
     const auto size = static_cast<uint64_t>(info.st_size);
     const timespec changed = sylar::detail::ModificationTime(info);
-    const std::time_t modified = changed.tv_sec;
+    // A cache that was given a time in the future would take every change before it for none.
+    const std::time_t modified = std::min(
+        changed.tv_sec, std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()));
     const std::string etag =
-        fmt::format(FMT_COMPILE("\"{:x}.{:x}-{:x}\""), modified, changed.tv_nsec, size);
+        fmt::format(FMT_COMPILE("\"{:x}.{:x}-{:x}\""), changed.tv_sec, changed.tv_nsec, size);
     const Selection selection = SelectContent(request, {etag, modified, size});
     if (selection.status == HttpStatus::RANGE_NOT_SATISFIABLE) {
         response.setHeader("Content-Range", "bytes */" + std::to_string(size));

@@ -1,5 +1,6 @@
 #include "sylar/http/headers.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "sylar/http/text.h"

@@ -88,7 +88,7 @@ private:
     /// Erases the fields called `name` among the first `count`.
     void eraseAmongFirst(size_t count, std::string_view name);
 
-    detail::Buffer m_text;  // Each name, followed by its value.
+    detail::ByteQueue m_text;  // Each name, followed by its value.
     std::vector<Entry> m_entries;
 };
 

@@ -3,6 +3,7 @@
 #include <list>
 #include <stdexcept>
 
+#include "sylar/base/exception_text.h"
 #include "sylar/http/server_connection.h"
 #include "sylar/http/socket_transport.h"
 #include "sylar/io/iomanager.h"
@@ -22,7 +23,7 @@ public:
 
     static Item Take() {
         std::vector<Item>* spares = OfThisThread();
-        if (!spares || spares->empty()) return std::make_unique<detail::ServerConnection>();
+        if (SYLAR_UNLIKELY(!spares || spares->empty())) return Make();
         Item connection = std::move(spares->back());
         spares->pop_back();
         return connection;
@@ -36,6 +37,8 @@ public:
 
 private:
     static constexpr size_t kMostSpares = 64;
+
+    [[gnu::noinline]] static Item Make() { return std::make_unique<detail::ServerConnection>(); }
 
     /// Null once the thread is ending: a static IOManager works on in its destructor.
     static std::vector<Item>* OfThisThread() {
@@ -75,25 +78,29 @@ public:
         for (const HttpObserver& observer : m_server.m_observers) {
             try {
                 observer(record);
-            } catch (const std::exception& error) {
-                handlerFailed(record.request, std::string("an observer threw: ") + error.what());
+            } catch (...) {
+                handlerFailed(record.request, std::string("an observer threw: ") +
+                                                  sylar::detail::DescribeException());
             }
         }
     }
 
     void handlerFailed(const HttpRequest& request, std::string_view what) override {
-        SYLAR_LOG_ERROR(SYLAR_LOG_NAME("system"))
+        SYLAR_LOG_ERROR(SystemLogger())
             << m_server.getName() << ": " << HttpMethodToString(request.getMethod()) << ' '
             << detail::Quoted(request.getPath()) << " failed: " << what;
     }
 
-    void runProtocol(const HttpSession::Protocol& protocol, Socket::ptr client,
-                     std::string received) {
+    [[gnu::noinline]] void runProtocol(SpareConnections::Item connection,
+                                       const Socket::ptr& client) {
+        auto upgrade = connection->takeUpgrade();
+        SpareConnections::Keep(std::move(connection));
         const Subscription subscription(*this);
         const auto onDrain = [&](std::function<void()> handler) {
             subscription.set(std::move(handler));
         };
-        onWorker([&] { protocol({std::move(client), std::move(received), onDrain}); });
+        onWorker([&] { upgrade.first({client, std::move(upgrade.second), onDrain}); });
+        client->close();
     }
 
     void notifyProtocols() {
@@ -168,27 +175,26 @@ void HttpServer::setName(const std::string& name) {
     m_serverField = detail::IsFieldText(name) ? name : detail::Quoted(name);
 }
 
-void HttpServer::handleClient(Socket::ptr client) {
+[[gnu::flatten]] void HttpServer::handleClient(Socket::ptr client) {
     Servlet& servlet = m_worker == m_ioWorker ? static_cast<Servlet&>(*m_dispatch) : *m_host;
     const detail::ServeOptions options{*m_host,       servlet,     getLimits(),
                                        m_serverField, m_keepAlive, !m_observers.empty()};
-    detail::SocketTransport transport(client);
-    std::pair<HttpSession::Protocol, std::string> upgrade;
+    detail::SocketTransport transport(std::move(client));
+    const Socket::ptr& socket = transport.socket();
     SpareConnections::Item connection = SpareConnections::Take();
     const ServeOutcome outcome = connection->serve(transport, options);
-    if (outcome == ServeOutcome::upgraded) upgrade = connection->takeUpgrade();
-    SpareConnections::Keep(std::move(connection));
-    if (outcome == ServeOutcome::idle) resumeWhenReadable(client);
-    if (outcome == ServeOutcome::timed_out) CountTimeout(client);
-    if (outcome == ServeOutcome::silent) awaitRequest(client, options.limits.headerTimeout);
-    if (upgrade.first) {
-        m_host->runProtocol(upgrade.first, client, std::move(upgrade.second));
-        client->close();
+    if (SYLAR_UNLIKELY(outcome == ServeOutcome::upgraded)) {
+        return m_host->runProtocol(std::move(connection), socket);
     }
+    SpareConnections::Keep(std::move(connection));
+    if (SYLAR_LIKELY(outcome == ServeOutcome::idle)) return resumeWhenReadable(socket);
+    if (outcome == ServeOutcome::timed_out) CountTimeout(socket);
+    if (outcome == ServeOutcome::silent) awaitRequest(socket, options.limits.headerTimeout);
 }
 
 // For a client that has connected and not spoken, which gets no longer than for a head.
-void HttpServer::awaitRequest(const Socket::ptr& client, Clock::duration headerTimeout) {
+[[gnu::noinline]] void HttpServer::awaitRequest(const Socket::ptr& client,
+                                                Clock::duration headerTimeout) {
     const Clock::duration idleTimeout = StandingTimeout(Milliseconds(getRecvTimeout()));
     const Deadline deadline = std::min(headerTimeout, idleTimeout);
     // Each byte of an unfinished TLS record would resume the connection, and renew its time.

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "sylar/http/server_connection.h"
+#include "sylar/net/socket.h"
 
 namespace sylar::http {
 namespace {
@@ -29,6 +30,11 @@ std::string FormatEvent(std::string_view data, std::string_view event, std::stri
 }
 
 }  // namespace
+
+std::string HttpSession::getRemoteAddressString() const {
+    const Socket::ptr socket = getSocket();
+    return socket ? socket->getRemoteAddress()->toString() : std::string();
+}
 
 ssize_t HttpSession::readBody(void* buffer, size_t size) {
     detail::ServerConnection* connection = m_connection.load();

@@ -26,7 +26,12 @@ UniqueFd OpenBeneath(const std::string& root, const std::string& path) {
     if (file || errno != ELOOP) return file;
     const UniqueFd directory(open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
     if (!directory) return {};
-    return OpenResolving(directory.get(), '.' + path, RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS);
+    // The kernel gives up on a ".." in a link if anything on the machine is renamed meanwhile.
+    constexpr int kMostTries = 1000;
+    for (int tries = 1;; ++tries) {
+        file = OpenResolving(directory.get(), '.' + path, RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS);
+        if (file || errno != EAGAIN || tries == kMostTries) return file;
+    }
 }
 
 }  // namespace sylar::http::detail

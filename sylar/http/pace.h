@@ -42,15 +42,17 @@ public:
 
 private:
     template <class Transfer>
-    [[gnu::noinline]] ssize_t waitAndRun(const Transfer& transfer) {
+    [[gnu::cold, gnu::noinline]] ssize_t waitAndRun(const Transfer& transfer) {
         if (m_left <= Clock::duration::zero()) return -1;
         const Clock::time_point start = Clock::now();
         const ssize_t count = transfer(Deadline::After(start, m_left));
         m_left -= Clock::now() - start;
-        return count;
+        // The kernel wakes a writer only once much of its buffer is free, which may take a reader
+        // who keeps up the rate far longer than this. What it has taken shows in one more try.
+        return count < 0 && errno == ETIMEDOUT ? transfer(Deadline::Immediate()) : count;
     }
 
-    [[gnu::noinline]] void earn(double bytes) noexcept {
+    [[gnu::cold, gnu::noinline]] void earn(double bytes) noexcept {
         using Seconds = std::chrono::duration<double>;
         const Clock::duration earned =
             m_minRate ? SaturatingDuration(Seconds(bytes / static_cast<double>(m_minRate)))

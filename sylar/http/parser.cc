@@ -104,7 +104,7 @@ private:
 
 namespace {
 
-[[gnu::noinline]] Fault FaultOfBeast(const BeastError& error, std::string_view head) {
+[[gnu::cold, gnu::noinline]] Fault FaultOfBeast(const BeastError& error, std::string_view head) {
     if (error == bhttp::error::bad_version) {
         const std::string_view line = head.substr(0, head.find('\r'));
         const std::string_view version = line.substr(line.rfind(' ') + 1);
@@ -183,7 +183,7 @@ Parser::Parser() : m_beast(std::make_unique<Beast>()) {}
 
 Parser::~Parser() = default;
 
-Fault Parser::parseHead(std::string_view head, HttpRequest& request) {
+[[gnu::flatten]] Fault Parser::parseHead(std::string_view head, HttpRequest& request) {
     auto& parser = m_beast->request.emplace(request);
     const Fault fault = ParseAnyHead(parser, head, request, m_framing);
     const HeadFacts& facts = parser.facts;

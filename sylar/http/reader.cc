@@ -37,14 +37,7 @@ void Reader::reset(const MessageLimits& limits) noexcept {
 }
 
 ssize_t Reader::fill() {
-    // Half of the usual room is enough: a few bytes left over should not double the buffer.
-    m_input.reserveRoom(m_input.empty() ? m_readSize : m_readSize / 2);
-    const size_t room = m_input.room();
-    const ssize_t count = m_source.receive(m_input.tail(), room);
-    if (count <= 0) return count;
-    m_input.commit(count);
-    if (static_cast<size_t>(count) == room && m_readSize <= kKeptCapacity / 2) m_readSize *= 2;
-    return count;
+    return fillWith([this](char* data, size_t size) { return m_source.receive(data, size); });
 }
 
 bool Reader::skipEmptyLines() noexcept {
@@ -181,9 +174,7 @@ ssize_t Reader::readData(char* data, size_t size) {
         if (size >= kDirectRead) return m_source.receive(data, size);
         if (const ssize_t count = fill(); count <= 0) return count;
     }
-    const size_t count = m_input.view().copy(data, size);
-    m_input.consume(count);
-    return static_cast<ssize_t>(count);
+    return static_cast<ssize_t>(m_input.take(data, size));
 }
 
 bool Reader::readChunkFraming() {

@@ -28,8 +28,17 @@ public:
     void reset(const MessageLimits& limits) noexcept;
     void setLimits(const MessageLimits& limits) noexcept { m_limits = limits; }
 
-    /// Receives once into the buffer, and returns what the source returned.
-    ssize_t fill();
+    /// Calls `receive(data, size)` once to fill the buffer, and returns what that returned.
+    template <class Receive>
+    ssize_t fillWith(const Receive& receive) {
+        // Half of the usual room is enough: a few bytes left over should not double the buffer.
+        const std::span<char> room = m_input.prepare(m_input.empty() ? m_readSize : m_readSize / 2);
+        const ssize_t count = receive(room.data(), room.size());
+        if (count <= 0) return count;
+        m_input.commit(count);
+        if (count == std::ssize(room) && m_readSize <= kKeptCapacity / 2) m_readSize *= 2;
+        return count;
+    }
 
     /// The bytes that were received and not yet read.
     std::string_view buffered() const noexcept { return m_input.view(); }
@@ -67,6 +76,7 @@ private:
     /// Likewise for the fields that start at `start`, and the empty line after them.
     size_t awaitFields(size_t start, Folding folding);
 
+    ssize_t fill();
     size_t awaitHead(Folding folding);
     bool startBody(size_t headSize, const Fault& fault);
     bool readChunkFraming();
@@ -74,10 +84,10 @@ private:
 
     [[gnu::noinline]] bool fillOrFail();
     bool failReceiving(ssize_t result) noexcept;
-    [[gnu::noinline]] bool fail(const Fault& fault) noexcept;
+    [[gnu::cold, gnu::noinline]] bool fail(const Fault& fault) noexcept;
 
     Source& m_source;
-    Buffer m_input;
+    ByteQueue m_input;
     Parser m_parser;
     MessageLimits m_limits;
     Fault m_fault;

@@ -125,7 +125,7 @@ void HttpRequest::delCookie(std::string_view name) {
 }
 
 std::string HttpRequest::toString() const {
-    detail::Buffer head;
+    detail::ByteQueue head;
     detail::WriteHead(head, *this, detail::FramingOf(*this), {});
     return std::string(head.view()) + getBody();
 }

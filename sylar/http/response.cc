@@ -68,7 +68,7 @@ void HttpResponse::setCookie(std::string_view name, std::string_view value, std:
 }
 
 std::string HttpResponse::toString() const {
-    detail::Buffer head;
+    detail::ByteQueue head;
     detail::WriteHead(head, *this, detail::FramingOf(*this), nullptr);
     return std::string(head.view()) + getBody();
 }

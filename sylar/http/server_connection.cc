@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <stdexcept>
 
+#include "sylar/base/exception_text.h"
 #include "sylar/base/identity.h"
 #include "sylar/http/message_access.h"
 #include "sylar/scheduler/scheduler.h"
@@ -10,6 +11,7 @@
 namespace sylar::http::detail {
 
 ServerConnection::ServerConnection() { nextExchange(); }
+ServerConnection::~ServerConnection() = default;
 
 // Between two requests the kernel's TCP code evicts ours from the instruction cache, so a request
 // costs by the cache lines that it runs through. Flattened, with rare steps kept out, they are few.
@@ -19,8 +21,10 @@ ServerConnection::ServerConnection() { nextExchange(); }
     m_options = &options;
     m_reader.reset(options.limits.request);
     m_writer.reset(transport, Pace(options.limits.pace));
-    m_readPace.emplace(Deadline::Immediate());
-    if (const ssize_t count = m_reader.fill(); count <= 0) {
+    const ssize_t count = m_reader.fillWith([&](char* data, size_t size) {
+        return transport.receive(data, size, Deadline::Immediate());
+    });
+    if (SYLAR_UNLIKELY(count <= 0)) {
         return count < 0 && errno == ETIMEDOUT ? Outcome::silent : Outcome::closed;
     }
     const Outcome outcome = serveBurst();
@@ -37,16 +41,28 @@ ServerConnection::Outcome ServerConnection::serveBurst() {
         if (!m_reader.findRequest()) break;
         serveRequest();
     }
-    if (!m_writer.flush()) {
-        return m_writer.error() == ETIMEDOUT ? Outcome::timed_out : Outcome::closed;
-    }
-    if (m_protocol) return Outcome::upgraded;
-    if (!m_state.closes) return Outcome::idle;
+    if (SYLAR_UNLIKELY(m_state.closes)) return close();
+    return send(m_protocol ? Outcome::upgraded : Outcome::idle);
+}
 
-    const bool clientIsDone =
-        m_state.clientCloses && m_reader.bodyDone() && m_reader.buffered().empty();
-    if (!clientIsDone) m_transport->linger();
-    return m_reader.fault().error == ETIMEDOUT ? Outcome::timed_out : Outcome::closed;
+ServerConnection::Outcome ServerConnection::send(Outcome ifSent, More more) {
+    if (m_writer.flush(more)) return ifSent;
+    return m_writer.error() == ETIMEDOUT ? Outcome::timed_out : Outcome::closed;
+}
+
+ServerConnection::Outcome ServerConnection::close() {
+    // The end of the stream follows at once, and shares a packet with the reply.
+    const Outcome outcome =
+        send(m_reader.fault().error == ETIMEDOUT ? Outcome::timed_out : Outcome::closed, More::yes);
+    const bool sent = m_writer.error() == 0;
+    if (m_state.endsByClosing && (!sent || m_state.handlerFailed || m_reader.fault())) {
+        m_transport->reset();
+    } else if (m_state.clientCloses && m_reader.bodyDone() && m_reader.buffered().empty()) {
+        m_transport->finishSending(Deadline::Immediate());
+    } else if (sent) {
+        m_transport->linger();
+    }
+    return outcome;
 }
 
 void ServerConnection::serveRequest() {
@@ -59,14 +75,14 @@ void ServerConnection::serveRequest() {
     const bool headRead = m_reader.readHead(request);
     const Clock::time_point start = m_options->observed ? Clock::now() : Clock::time_point();
     m_state.isHead = request.getMethod() == HttpMethod::HEAD;
-    if (headRead) {
+    if (SYLAR_LIKELY(headRead)) {
         m_state.clientCloses = request.isClose();
         response.setVersion(request.getVersion());
         response.setClose(request.isClose() || !m_options->keepAlive);
-        if (m_reader.bodyDone() || admitBody()) callHandler();
+        if (SYLAR_LIKELY(m_reader.bodyDone()) || admitBody()) callHandler();
     }
 
-    if (m_state.headSent) {
+    if (SYLAR_UNLIKELY(m_state.headSent)) {
         endStream();
     } else {
         writeWholeReply();
@@ -102,16 +118,16 @@ void ServerConnection::callHandler() {
     Scheduler* const home = Scheduler::GetThis();
     const pid_t thread = GetThreadId();
     try {
+        if (!m_writer.buffer().empty()) m_earlyFlush.allow(m_writer);
         std::shared_ptr<Exchange> loan = exchange.lend();
         HttpRequest::ptr request(loan, &exchange.request);
         HttpResponse::ptr response(loan, &exchange.response);
         m_options->servlet.handle(std::move(request), std::move(response),
                                   HttpSession::ptr(std::move(loan), &exchange.session));
-    } catch (const std::exception& error) {
-        handlerFailed(error.what());
     } catch (...) {
-        handlerFailed("an exception that is no std::exception");
+        handlerFailed(sylar::detail::DescribeException());
     }
+    m_earlyFlush.forbid();
     exchange.session.m_connection.store(nullptr, std::memory_order_release);
     // A handler may have moved its fiber. The connection, and our address of errno, have not moved.
     if (SYLAR_UNLIKELY(GetThreadId() != thread)) home->switchTo(thread);
@@ -150,7 +166,8 @@ void ServerConnection::writeWholeReply() {
     }
 
     Framing framing = FramingOf(response);
-    if (m_state.isHead && framing.kind == Framing::Kind::length && framing.length == 0) {
+    if (SYLAR_UNLIKELY(m_state.isHead) && framing.kind == Framing::Kind::length &&
+        framing.length == 0) {
         framing.length = StreamFramingOf(response).length;  // A handler may give the length alone.
     }
     writeHead(framing, true);
@@ -166,16 +183,18 @@ void ServerConnection::writeWholeReply() {
 void ServerConnection::writeHead(Framing framing, bool complete) {
     HttpResponse& response = m_exchange->response;
     // Requests that have arrived are answered before a stopping server closes.
-    const bool lastBeforeStop = draining() && !(complete && m_reader.skipEmptyLines());
+    const bool lastBeforeStop =
+        SYLAR_UNLIKELY(draining()) && !(complete && m_reader.skipEmptyLines());
+    m_state.endsByClosing = framing.kind == Framing::Kind::until_close;
     m_state.closes =
         !m_protocol && (m_state.clientCloses || !m_options->keepAlive || AsksToClose(response) ||
-                        m_reader.fault() || framing.kind == Framing::Kind::until_close ||
+                        m_reader.fault() || m_state.endsByClosing ||
                         (complete && !m_reader.bodyDone()) || lastBeforeStop);
     response.setClose(m_state.closes);
     m_state.headSent = true;
     m_state.sendsBody = !m_state.isHead && AllowsBody(response.getStatus());
-    const ReplyDefaults defaults{m_options->serverName, date()};
-    WriteHead(m_writer.buffer(), response, framing, &defaults);
+    m_defaults.refresh(m_options->serverName);
+    WriteHead(m_writer.buffer(), response, framing, &m_defaults);
 }
 
 void ServerConnection::beginStream() {
@@ -206,17 +225,9 @@ void ServerConnection::endStream() {
 }
 
 void ServerConnection::nextExchange() {
-    if (!m_exchange || m_exchange->lent()) m_exchange = Exchange::Make();
+    if (SYLAR_UNLIKELY(!m_exchange || m_exchange->lent())) m_exchange = Exchange::Make();
     MessageAccess::Recycle(m_exchange->request);
     MessageAccess::Recycle(m_exchange->response);
-}
-
-std::string_view ServerConnection::date() {
-    if (const std::time_t now = std::time(nullptr); SYLAR_UNLIKELY(now != m_dateTime)) {
-        m_dateTime = now;
-        m_date = FormatHttpDate(now);
-    }
-    return m_date;
 }
 
 ssize_t ServerConnection::receive(char* data, size_t size) {
@@ -235,6 +246,7 @@ std::pair<HttpSession::Protocol, std::string> ServerConnection::takeUpgrade() {
 
 ssize_t ServerConnection::readBody(char* data, size_t size) {
     if (m_state.streamedRequest) {
+        m_earlyFlush.forbid();
         sendContinue();
         return m_reader.readBody(data, size);
     }
@@ -246,6 +258,7 @@ ssize_t ServerConnection::readBody(char* data, size_t size) {
 
 bool ServerConnection::write(std::string_view data) {
     if (m_reader.fault()) return false;
+    m_earlyFlush.forbid();
     if (!m_state.headSent) beginStream();
     if (!m_state.sendsBody) {
         m_writer.flush();

@@ -2,12 +2,12 @@
 //
 // It serves one burst of requests and returns when no byte is left over in either direction, so an
 // idle connection needs none of this state and one object serves many connections in turn. Replies
-// gather in the writer, and go out together before any wait for input.
+// gather in the writer, and go out together before any wait, for input or inside a handler.
 #pragma once
 
-#include <ctime>
 #include <optional>
 
+#include "sylar/http/early_flush.h"
 #include "sylar/http/exchange.h"
 #include "sylar/http/reader.h"
 #include "sylar/http/record.h"
@@ -51,6 +51,7 @@ public:
     };
 
     ServerConnection();
+    [[gnu::noinline]] ~ServerConnection();
 
     Outcome serve(Transport& transport, const ServeOptions& options);
 
@@ -76,6 +77,7 @@ private:
         bool headSent = false;
         bool sendsBody = true;
         bool closes = false;
+        bool endsByClosing = false;  // Nothing else tells the client where the body ends.
         bool handlerFailed = false;
         size_t bodyOffset = 0;  // Of `readBody` in a body that is in memory.
         uint64_t bodySent = 0;
@@ -84,19 +86,20 @@ private:
     ssize_t receive(char* data, size_t size) override;
 
     Outcome serveBurst();
+    Outcome send(Outcome ifSent, More more = More::no);
+    [[gnu::noinline]] Outcome close();
     void serveRequest();
     [[gnu::noinline]] bool admitBody();
     void sendContinue();
     void callHandler();
-    [[gnu::noinline]] void handlerFailed(std::string_view what);
-    [[gnu::noinline]] void replaceReply(HttpStatus status, std::string_view explanation);
+    [[gnu::cold, gnu::noinline]] void handlerFailed(std::string_view what);
+    [[gnu::cold, gnu::noinline]] void replaceReply(HttpStatus status, std::string_view explanation);
     void writeHead(Framing framing, bool complete);
     void writeWholeReply();
     void beginStream();
     [[gnu::noinline]] void endStream();
     void nextExchange();
-    std::string_view date();
-    [[gnu::noinline]] void refuseStatus(int code);
+    [[gnu::cold, gnu::noinline]] void refuseStatus(int code);
 
     Transport* m_transport = nullptr;
     const ServeOptions* m_options = nullptr;
@@ -104,10 +107,10 @@ private:
     RequestState m_state;
     Reader m_reader{*this};
     Writer m_writer;
+    EarlyFlush m_earlyFlush;
     std::optional<Pace> m_readPace;  // Unset until a head has to be waited for.
     HttpSession::Protocol m_protocol;
-    std::time_t m_dateTime = 0;
-    std::string m_date;
+    ReplyDefaults m_defaults;
 };
 
 }  // namespace sylar::http::detail

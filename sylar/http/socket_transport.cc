@@ -26,4 +26,9 @@ ssize_t SocketTransport::sendFile(int file, uint64_t offset, size_t size, Deadli
     return m_socket->sendFile(file, static_cast<off_t>(offset), size, deadline);
 }
 
+void SocketTransport::reset() {
+    m_socket->setOption(SOL_SOCKET, SO_LINGER, ::linger{1, 0});
+    m_socket->Socket::close();  // Without a close_notify.
+}
+
 }  // namespace sylar::http::detail

@@ -8,7 +8,7 @@ namespace sylar::http::detail {
 
 class SocketTransport final : public Transport {
 public:
-    explicit SocketTransport(Socket::ptr socket) noexcept : m_socket(std::move(socket)) {}
+    explicit SocketTransport(Socket::ptr socket) noexcept : Transport(std::move(socket)) {}
 
     /// A TLS stream that ends without close_notify may have been cut, and gives ECONNRESET.
     ssize_t receive(char* data, size_t size, Deadline deadline) override;
@@ -16,10 +16,7 @@ public:
     ssize_t sendFile(int file, uint64_t offset, size_t size, Deadline deadline) override;
     void finishSending(Deadline deadline) override { m_socket->shutdownWrite(deadline); }
     void abort() override { m_socket->shutdown(); }
-    Socket::ptr socket() const override { return m_socket; }
-
-private:
-    Socket::ptr m_socket;
+    void reset() override;
 };
 
 }  // namespace sylar::http::detail

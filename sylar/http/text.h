@@ -2,13 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 #include "sylar/base/text.h"
+#include "sylar/net/decimal.h"
 
 namespace sylar::http::detail {
 
@@ -28,7 +28,9 @@ public:
     constexpr bool has(char c) const noexcept { return m_has[static_cast<unsigned char>(c)]; }
 
     constexpr bool hasAll(std::string_view text) const noexcept {
-        return std::all_of(text.begin(), text.end(), [this](char c) { return has(c); });
+        bool all = true;  // With no branch, since the answer is nearly always yes.
+        for (const char c : text) all &= has(c);
+        return all;
     }
 
 private:
@@ -78,10 +80,7 @@ std::optional<T> ParseAs(std::string_view text) {
         if (ListHas("0,false,off,no", text)) return false;
         return std::nullopt;
     } else {
-        T value{};
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-        if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-        return value;
+        return sylar::detail::ParseDecimal<T>(text);
     }
 }
 

@@ -24,6 +24,8 @@ enum class More : bool { no, yes };
 /// One fiber may receive while another sends.
 class Transport {
 public:
+    explicit Transport(std::shared_ptr<Socket> socket = nullptr) noexcept
+        : m_socket(std::move(socket)) {}
     virtual ~Transport() = default;
 
     /// Returns 0 at the end of the stream.
@@ -39,12 +41,18 @@ public:
     /// Ends both directions, and with them every call that waits. Any thread may call it.
     virtual void abort() = 0;
 
+    /// Ends the connection in a way that the peer cannot take for the end of a message.
+    virtual void reset() = 0;
+
     /// Null where there is none.
-    virtual std::shared_ptr<Socket> socket() const = 0;
+    const std::shared_ptr<Socket>& socket() const noexcept { return m_socket; }
 
     /// Finishes sending, and drops what the peer still sends until it ends or a short time is up.
     /// Closing on unread input would reset the connection, which can destroy our last words.
     [[gnu::noinline]] void linger();
+
+protected:
+    const std::shared_ptr<Socket> m_socket;
 };
 
 /// How long a closing connection waits for its peer.

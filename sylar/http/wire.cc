@@ -1,5 +1,7 @@
 #include "sylar/http/wire.h"
 
+#include "sylar/http/date.h"
+
 namespace sylar::http::detail {
 namespace {
 
@@ -12,7 +14,7 @@ struct FieldsSeen {
     bool upgrade = false;
 };
 
-FieldsSeen WriteFields(Buffer& out, const HttpHeaders& headers) {
+FieldsSeen WriteFields(ByteQueue& out, const HttpHeaders& headers) {
     FieldsSeen seen;
     for (const auto [name, value] : headers) {
         if (EqualsIgnoreCase(name, "Content-Length") || EqualsIgnoreCase(name, "Connection") ||
@@ -29,18 +31,18 @@ FieldsSeen WriteFields(Buffer& out, const HttpHeaders& headers) {
     return seen;
 }
 
-void FinishHead(Buffer& out, const HttpMessage& message, Framing framing, bool upgrade) {
-    if (framing.kind == Framing::Kind::length) {
+void FinishHead(ByteQueue& out, const HttpMessage& message, Framing framing, bool upgrade) {
+    if (SYLAR_LIKELY(framing.kind == Framing::Kind::length)) {
         out.append("Content-Length: ");
         out.appendNumber(framing.length);
         out.append("\r\n");
     } else if (framing.kind == Framing::Kind::chunked) {
         out.append("Transfer-Encoding: chunked\r\n");
     }
-    if (upgrade) out.append("Connection: Upgrade\r\n");
-    if (AsksToClose(message)) {
+    if (SYLAR_UNLIKELY(upgrade)) out.append("Connection: Upgrade\r\n");
+    if (SYLAR_UNLIKELY(AsksToClose(message))) {
         out.append("Connection: close\r\n");
-    } else if (message.getVersion() == 0x10) {
+    } else if (SYLAR_UNLIKELY(message.getVersion() == 0x10)) {
         out.append("Connection: keep-alive\r\n");
     }
     out.append("\r\n");
@@ -51,6 +53,14 @@ std::string_view VersionName(const HttpMessage& message) {
 }
 
 }  // namespace
+
+void ReplyDefaults::format(std::string_view server, std::time_t now) {
+    m_server = server;
+    m_lines = server.empty() ? "" : "Server: " + m_server + "\r\n";
+    m_dateOffset = m_lines.size();
+    m_lines += "Date: " + FormatHttpDate(now) + "\r\n";
+    m_time = now;
+}
 
 Framing FramingOf(const HttpRequest& request) noexcept {
     const HttpMethod method = request.getMethod();
@@ -72,7 +82,7 @@ Framing StreamFramingOf(const HttpMessage& message) noexcept {
     return {message.getVersion() == 0x10 ? Framing::Kind::until_close : Framing::Kind::chunked};
 }
 
-void WriteHead(Buffer& out, const HttpRequest& request, Framing framing, std::string_view host) {
+void WriteHead(ByteQueue& out, const HttpRequest& request, Framing framing, std::string_view host) {
     out.append(HttpMethodToString(request.getMethod()), " ", request.getTarget(), " ",
                VersionName(request), "\r\n");
     const FieldsSeen seen = WriteFields(out, request.getHeaders());
@@ -80,10 +90,10 @@ void WriteHead(Buffer& out, const HttpRequest& request, Framing framing, std::st
     FinishHead(out, request, framing, seen.upgrade);
 }
 
-void WriteHead(Buffer& out, const HttpResponse& response, Framing framing,
+void WriteHead(ByteQueue& out, const HttpResponse& response, Framing framing,
                const ReplyDefaults* defaults) {
     const HttpStatus status = response.getStatus();
-    if (status == HttpStatus::OK && response.getReason().empty()) {
+    if (SYLAR_LIKELY(status == HttpStatus::OK && response.getReason().empty())) {
         out.append(VersionName(response), " 200 OK\r\n");
     } else {
         out.append(VersionName(response), " ");
@@ -93,10 +103,7 @@ void WriteHead(Buffer& out, const HttpResponse& response, Framing framing,
     }
     const FieldsSeen seen = WriteFields(out, response.getHeaders());
     if (defaults) {
-        if (!seen.server && !defaults->server.empty()) {
-            out.append("Server: ", defaults->server, "\r\n");
-        }
-        if (!seen.date) out.append("Date: ", defaults->date, "\r\n");
+        out.append(defaults->linesFor(seen.server, seen.date));
         // Without a type a browser would guess one, and might run echoed text as a page.
         const bool hasBody = framing.kind > Framing::Kind::length || framing.length > 0;
         if (!seen.contentType && hasBody) out.append("Content-Type: ", kPlainText, "\r\n");

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 
 #include "sylar/http/buffer.h"
 #include "sylar/http/request.h"
@@ -35,14 +36,33 @@ inline bool AsksToClose(const HttpMessage& message) noexcept {
 }
 
 /// What a server adds to a reply that lacks it, along with a Content-Type for a body.
-struct ReplyDefaults {
-    std::string_view server;
-    std::string_view date;
+class ReplyDefaults {
+public:
+    /// Brings the lines up to date, which is work only once a second. An empty name is left out.
+    void refresh(std::string_view server) {
+        const std::time_t now = std::time(nullptr);
+        if (SYLAR_UNLIKELY(now != m_time || server != m_server)) format(server, now);
+    }
+
+    /// The lines for a reply that has these fields of its own, or not.
+    std::string_view linesFor(bool hasServer, bool hasDate) const noexcept {
+        const char* const date = m_lines.data() + m_dateOffset;
+        return {hasServer ? date : m_lines.data(),
+                hasDate ? date : m_lines.data() + m_lines.size()};
+    }
+
+private:
+    [[gnu::cold, gnu::noinline]] void format(std::string_view server, std::time_t now);
+
+    std::time_t m_time = -1;
+    std::string m_server;
+    std::string m_lines;  // Server, and then Date.
+    size_t m_dateOffset = 0;
 };
 
 /// `host` is used if the request has no Host field.
-void WriteHead(Buffer& out, const HttpRequest& request, Framing framing, std::string_view host);
-void WriteHead(Buffer& out, const HttpResponse& response, Framing framing,
+void WriteHead(ByteQueue& out, const HttpRequest& request, Framing framing, std::string_view host);
+void WriteHead(ByteQueue& out, const HttpResponse& response, Framing framing,
                const ReplyDefaults* defaults);
 
 }  // namespace sylar::http::detail

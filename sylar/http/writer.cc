@@ -4,7 +4,14 @@
 
 #include <cerrno>
 
+#include "sylar/io/iovec_cursor.h"
+
 namespace sylar::http::detail {
+namespace {
+
+iovec PartOf(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
+
+}  // namespace
 
 void Writer::reset(Transport& transport, const Pace& pace) noexcept {
     m_transport = &transport;
@@ -17,9 +24,8 @@ bool Writer::writeFile(const FileBody& body) {
     const int file = body.file.get();
     if (body.size <= kLargestCopy) {
         // One send for the head and a small file costs less than a send and a sendfile.
-        m_output.reserveRoom(body.size);
-        const ssize_t count =
-            pread(file, m_output.tail(), body.size, static_cast<off_t>(body.offset));
+        const ssize_t count = pread(file, m_output.prepare(body.size).data(), body.size,
+                                    static_cast<off_t>(body.offset));
         if (count == static_cast<ssize_t>(body.size)) {
             m_output.commit(body.size);
             return write({});
@@ -28,7 +34,7 @@ bool Writer::writeFile(const FileBody& body) {
     // Holding the head back saves a packet. Before a large file, sending it at once measures
     // cheaper.
     constexpr uint64_t kLargeFile = 512 * 1024;
-    if (!sendWith({}, {}, body.size < kLargeFile ? More::yes : More::no)) return false;
+    if (!flush(body.size < kLargeFile ? More::yes : More::no)) return false;
     for (uint64_t sent = 0; sent < body.size;) {
         const ssize_t count = m_pace.run([&](Deadline deadline) {
             return m_transport->sendFile(file, body.offset + sent, body.size - sent, deadline);
@@ -56,13 +62,20 @@ bool Writer::endBody() {
     return write(body.kind == Framing::Kind::chunked ? "0\r\n\r\n" : "");
 }
 
-bool Writer::flush() {
+bool Writer::flush(More more) {
     while (!m_output.empty() && m_error == 0) {
-        const iovec all{const_cast<char*>(m_output.view().data()), m_output.size()};
-        m_output.consume(sendSome({&all, 1}, More::no));
+        const iovec all = PartOf(m_output.view());
+        m_output.consume(sendSome({&all, 1}, more));
     }
     m_output.clear();
     return m_error == 0;
+}
+
+void Writer::flushWithoutWaiting() {
+    if (m_output.empty() || m_error != 0) return;
+    const iovec all = PartOf(m_output.view());
+    const ssize_t count = m_transport->send({&all, 1}, More::no, Deadline::Immediate());
+    if (count > 0) m_output.consume(count);
 }
 
 size_t Writer::sendSome(std::span<const iovec> parts, More more) {
@@ -74,21 +87,10 @@ size_t Writer::sendSome(std::span<const iovec> parts, More more) {
 }
 
 bool Writer::sendWith(std::string_view data, std::string_view suffix, More more) {
-    iovec parts[3];
-    size_t used = 0;
-    for (const std::string_view part : {m_output.view(), data, suffix}) {
-        if (!part.empty()) parts[used++] = {const_cast<char*>(part.data()), part.size()};
-    }
-    for (std::span<iovec> left(parts, used); !left.empty() && m_error == 0;) {
-        size_t sent = sendSome(left, more);
-        while (!left.empty() && sent >= left.front().iov_len) {
-            sent -= left.front().iov_len;
-            left = left.subspan(1);
-        }
-        if (sent > 0) {
-            left.front() = {static_cast<char*>(left.front().iov_base) + sent,
-                            left.front().iov_len - sent};
-        }
+    const iovec parts[] = {PartOf(m_output.view()), PartOf(data), PartOf(suffix)};
+    const size_t used = !suffix.empty() ? 3 : !data.empty() ? 2 : 1;
+    for (sylar::detail::IovecCursor left({parts, used}); !left.atEnd() && m_error == 0;) {
+        left.advance(sendSome(left.next(), more));
     }
     m_output.clear();
     return m_error == 0;

@@ -17,7 +17,7 @@ public:
     void setPace(const Pace& pace) noexcept { m_pace = pace; }
 
     /// What is appended here is sent with the next flush.
-    Buffer& buffer() noexcept { return m_output; }
+    ByteQueue& buffer() noexcept { return m_output; }
 
     bool write(std::string_view data) {
         if (SYLAR_UNLIKELY(data.size() > kLargestCopy || m_output.size() > kFlushSize)) {
@@ -28,7 +28,10 @@ public:
     }
 
     [[gnu::noinline]] bool writeFile(const FileBody& body);
-    bool flush();
+    bool flush(More more = More::no);
+
+    /// Sends what the peer takes at once. A failure is left for the next flush to find.
+    void flushWithoutWaiting();
 
     /// Starts a streamed body, after its head.
     void beginBody(Framing framing) noexcept { m_body = framing; }
@@ -56,7 +59,7 @@ private:
     bool fail(int error) noexcept;
 
     Transport* m_transport = nullptr;
-    Buffer m_output;
+    ByteQueue m_output;
     Pace m_pace;
     Framing m_body;  // Its length counts down.
     int m_error = 0;

@@ -16,6 +16,7 @@
 #include <stdexcept>
 
 #include "sylar/http/ws_frames.h"
+#include "sylar/net/socket.h"
 #include "sylar/sync/cancellation.h"
 #include "sylar/sync/fiber_mutex.h"
 #include "sylar/sync/fiber_semaphore.h"
@@ -259,6 +260,10 @@ std::string WSEndpoint::getCloseReason() const { return m_state->ending().second
 const std::string& WSEndpoint::getProtocol() const noexcept { return m_state->protocol; }
 
 std::shared_ptr<Socket> WSEndpoint::getSocket() const { return m_state->transport->socket(); }
+
+std::string WSEndpoint::getRemoteAddressString() const {
+    return getSocket()->getRemoteAddress()->toString();
+}
 
 uint64_t WSEndpoint::getBytesReceived() const noexcept {
     return m_state->bytesReceived.load(std::memory_order_relaxed);

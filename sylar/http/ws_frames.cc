@@ -5,6 +5,7 @@
 #include <wslay/wslay.h>
 
 #include <cerrno>
+#include <cstring>
 #include <new>
 
 namespace sylar::http::detail {
@@ -79,7 +80,7 @@ WSEvent WSFrameReader::next(Deadline deadline) {
     for (;;) {
         // wslay asks for 4 KiB at a time, so a large frame is received ahead of it.
         constexpr size_t kWslayRead = 4096;
-        if (m_frameLeft > kWslayRead && m_ahead.empty()) m_ahead.reserveRoom(kKeptCapacity);
+        if (m_frameLeft > kWslayRead && m_ahead.empty()) m_ahead.prepare(kKeptCapacity);
 
         wslay_frame_iocb frame{};
         const ssize_t result = wslay_frame_recv(m_context.get(), &frame);
@@ -104,14 +105,13 @@ WSEvent WSFrameReader::next(Deadline deadline) {
 
 ssize_t WSFrameReader::supply(char* data, size_t size) {
     if (m_ahead.empty()) {
-        if (m_frameLeft <= size || m_ahead.room() <= size) return receive(data, size);
-        const ssize_t count = receive(m_ahead.tail(), m_ahead.room());
+        const std::span<char> room = m_ahead.prepare(0);
+        if (m_frameLeft <= size || room.size() <= size) return receive(data, size);
+        const ssize_t count = receive(room.data(), room.size());
         if (count < 0) return count;
         m_ahead.commit(count);
     }
-    const size_t count = m_ahead.view().copy(data, size);
-    m_ahead.consume(count);
-    return static_cast<ssize_t>(count);
+    return static_cast<ssize_t>(m_ahead.take(data, size));
 }
 
 ssize_t WSFrameReader::receive(char* data, size_t size) {
@@ -177,7 +177,7 @@ WSEvent WSFrameReader::finishControl(uint8_t opcode) {
 }
 
 WSEvent WSFrameReader::finishMessage() {
-    if (m_ahead.empty()) m_ahead.recycle(0);
+    m_ahead.trim();
     const bool text =
         std::exchange(m_messageOpcode, WSFrameHead::CONTINUE) == WSFrameHead::TEXT_FRAME;
     if (text && !IsUtf8(m_message)) {
@@ -213,19 +213,17 @@ int WSFrameWriter::send(int opcode, std::string_view payload, bool fin) {
     const ssize_t sent = wslay_frame_send(m_context.get(), &frame);
     if (!m_writer.flush()) return m_writer.error();
     constexpr size_t kKeptWhileIdle = 4096;
-    m_writer.buffer().recycle(kKeptWhileIdle);
+    m_writer.buffer().trim(kKeptWhileIdle);
     return sent == static_cast<ssize_t>(payload.size()) ? 0 : EIO;
 }
 
 bool WSFrameWriter::nextMask(uint8_t* mask, size_t size) {
     if (m_entropy.size() < size) {
         constexpr size_t kBatch = 256;  // The most that getentropy gives.
-        m_entropy.reserveRoom(kBatch);
-        if (getentropy(m_entropy.tail(), kBatch) != 0) return false;
+        if (getentropy(m_entropy.prepare(kBatch).data(), kBatch) != 0) return false;
         m_entropy.commit(kBatch);
     }
-    std::memcpy(mask, m_entropy.view().data(), size);
-    m_entropy.consume(size);
+    m_entropy.take(mask, size);
     return true;
 }
 

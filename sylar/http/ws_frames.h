@@ -65,7 +65,7 @@ private:
     const WSRole m_role;
     const uint64_t m_maxMessageSize;
     WslayContext m_context;
-    Buffer m_ahead;  // Received, and not yet given to wslay.
+    ByteQueue m_ahead;  // Received, and not yet given to wslay.
     Deadline m_deadline = Deadline::Never();
     int m_error = 0;
     uint64_t m_bytesReceived = 0;
@@ -90,7 +90,7 @@ private:
     const WSRole m_role;
     Writer m_writer;
     WslayContext m_context;
-    Buffer m_entropy;
+    ByteQueue m_entropy;
 };
 
 }  // namespace sylar::http::detail

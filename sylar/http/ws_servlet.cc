@@ -2,27 +2,23 @@
 
 #include <cerrno>
 
+#include "sylar/base/exception_text.h"
 #include "sylar/http/socket_transport.h"
 #include "sylar/http/ws_frames.h"
 #include "sylar/http/ws_handshake.h"
 #include "sylar/log/logger.h"
-#include "sylar/net/uri.h"
 
 namespace sylar::http {
 namespace {
 
 template <class Callback>
 void CallLoggingErrors(const HttpRequest& request, const Callback& callback) {
-    std::string what;
     try {
-        return callback();
-    } catch (const std::exception& error) {
-        what = error.what();
+        callback();
     } catch (...) {
-        what = "an exception that is no std::exception";
+        SYLAR_LOG_ERROR(SystemLogger()) << "WebSocket " << detail::Quoted(request.getPath())
+                                        << " failed: " << sylar::detail::DescribeException();
     }
-    SYLAR_LOG_ERROR(SYLAR_LOG_NAME("system"))
-        << "WebSocket " << detail::Quoted(request.getPath()) << " failed: " << what;
 }
 
 }  // namespace
@@ -69,10 +65,10 @@ bool WSServlet::allowsOrigin(const HttpRequest& request) const {
     for (const std::string& allowed : m_options.allowedOrigins) {
         if (allowed == "*" || EqualsIgnoreCase(allowed, *origin)) return true;
     }
-    const Uri::ptr page = Uri::Create(*origin);
-    const Uri::ptr server = Uri::Create("//" + request.getHeader("Host"));
-    return page && server && !page->getHost().empty() &&
-           EqualsIgnoreCase(page->getHost(), server->getHost());
+    // The scheme is not compared: a proxy may have taken the TLS off.
+    const size_t scheme = origin->find("://");
+    return scheme != std::string_view::npos &&
+           EqualsIgnoreCase(origin->substr(scheme + 3), request.getHeader("Host"));
 }
 
 void WSServlet::run(const HttpRequest::ptr& request, const std::string& protocol,

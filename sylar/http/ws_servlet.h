@@ -9,7 +9,7 @@ namespace sylar::http {
 
 struct WSOptions {
     /// The origins, such as "https://app.example.org", whose pages may connect; "*" is all. Pages
-    /// from the server's own host name, on any port, and clients that are no browser always may.
+    /// from the server's own host and port, and clients that are no browser always may.
     std::vector<std::string> allowedOrigins{};
     /// The subprotocols that the server speaks, best first.
     std::vector<std::string> protocols{};

@@ -37,7 +37,7 @@ Connection::Connection(TcpServer::ptr server, ConnectionSet& set, Socket::ptr so
     set.m_connections.pushBack(*this);
 }
 
-Connection::~Connection() {
+[[gnu::noinline]] Connection::~Connection() {
     Spinlock::Lock lock(m_set.m_lock);
     setState(State::busy);
     m_set.m_connections.remove(*this);
@@ -55,14 +55,16 @@ Connection& Connection::Of(const Socket& socket) noexcept {
     return *socket.m_connection;
 }
 
-void Connection::Schedule(std::unique_ptr<Connection> connection) {
+[[gnu::noinline]] void Connection::Schedule(std::unique_ptr<Connection> connection) {
     IOManager* workers = connection->m_server->m_ioWorker;
     const int thread = connection->m_set.m_thread;
     workers->schedule([owned = std::move(connection)]() mutable { Run(std::move(owned)); }, thread);
 }
 
 // Inlined into one frame: after a system call, each return is mispredicted.
-[[gnu::flatten]] void Connection::Run(std::unique_ptr<Connection> connection) {
+[[gnu::flatten]] void Connection::onInput() { Run(std::unique_ptr<Connection>(this)); }
+
+void Connection::Run(std::unique_ptr<Connection> connection) {
     if (!connection->enter()) return;
     connection->serve();
     if (connection->m_resumeRequested) Suspend(std::move(connection));
@@ -72,7 +74,7 @@ void Connection::Schedule(std::unique_ptr<Connection> connection) {
 bool Connection::enter() noexcept {
     Spinlock::Lock lock(m_set.m_lock);
     setState(State::busy);
-    m_handler = &Parker::OfTask();
+    m_handler = &sylar::Parker::OfTask();
     if (SYLAR_LIKELY(!m_dismissed)) return m_socket->isValid();
     if (m_aborted) return false;
     lock.unlock();
@@ -116,32 +118,43 @@ void Connection::Suspend(std::unique_ptr<Connection> connection) {
     Socket& socket = *self->m_socket;
     const bool ready = socket.hasBufferedInput();
     const Clock::time_point now = CoarseNow();
-    const Deadline expiry = socket.recvDeadline(self->m_resumeTimeout);
+    const Deadline expiry = self->m_resumeTimeout.deadlineOr(socket.m_recvTimeout, now);
 
     Spinlock::Lock lock(self->m_set.m_lock);
     self->m_handler = nullptr;
-    if (ready) {
+    if (SYLAR_UNLIKELY(ready)) {
         lock.unlock();
         return Schedule(std::move(connection));
+    }
+    if (SYLAR_UNLIKELY(GetThreadId() != self->m_set.m_thread)) {
+        lock.unlock();
+        return SuspendAtHome(std::move(connection));
     }
     self->setState(State::suspended);
     self->m_idleSince = now;
     self->m_expiry = expiry;
     const bool earlier = expiry < self->m_filedUnder;
-    if (earlier) {
-        self->m_set.m_expiries.erase({self->m_filedUnder.when(), self});
-        self->m_set.m_expiries.emplace(expiry.when(), self);
-        self->m_filedUnder = expiry;
-    }
+    if (SYLAR_UNLIKELY(earlier)) self->fileUnder(expiry);
     lock.unlock();
-    if (earlier) self->m_server->m_engine->sweepBy(expiry);
+    if (SYLAR_UNLIKELY(earlier)) self->m_server->m_engine->sweepBy(expiry);
 
-    // The callback runs on this worker, and so not before this fiber is done.
+    // The handler runs on this worker, and so not before this fiber is done.
     const Socket::Use use(socket);
-    const auto resume = [self] { Run(std::unique_ptr<Connection>(self)); };
-    if (use && self->m_server->m_ioWorker->addEvent(socket.m_fd, IOManager::READ, resume) == 0) {
-        std::ignore = connection.release();
-    }
+    if (use && self->watch(socket.m_fd)) std::ignore = connection.release();
+}
+
+// For a handler that has moved its fiber to another thread.
+void Connection::SuspendAtHome(std::unique_ptr<Connection> connection) {
+    IOManager* workers = connection->m_server->m_ioWorker;
+    const int home = connection->m_set.m_thread;
+    workers->schedule([owned = std::move(connection)]() mutable { Suspend(std::move(owned)); },
+                      home);
+}
+
+void Connection::fileUnder(Deadline expiry) {
+    m_set.m_expiries.erase({m_filedUnder.when(), this});
+    m_set.m_expiries.emplace(expiry.when(), this);
+    m_filedUnder = expiry;
 }
 
 void Connection::requestResume(Timeout timeout) noexcept {

@@ -15,6 +15,7 @@
 
 #include "sylar/base/parker.h"
 #include "sylar/base/spinlock.h"
+#include "sylar/net/input_watch.h"
 #include "sylar/net/socket_use.h"
 #include "sylar/net/tcp_server.h"
 
@@ -22,7 +23,7 @@ namespace sylar::detail {
 
 class ConnectionSet;
 
-class Connection : public ListNode<> {
+class Connection final : public ListNode<>, private InputWatch {
 public:
     /// Takes over a place that the server has counted, and gives it back when it ends.
     Connection(TcpServer::ptr server, ConnectionSet& set, Socket::ptr socket) noexcept;
@@ -44,6 +45,9 @@ private:
 
     static void Run(std::unique_ptr<Connection> connection);
     static void Suspend(std::unique_ptr<Connection> connection);
+    [[gnu::noinline]] static void SuspendAtHome(std::unique_ptr<Connection> connection);
+    void onInput() override;
+    [[gnu::noinline]] void fileUnder(Deadline expiry);
     bool enter() noexcept;
     bool greet();
     void serve() noexcept;
@@ -60,7 +64,7 @@ private:
     State m_state = State::busy;
     bool m_dismissed = false;  // Its input has been ended.
     bool m_aborted = false;    // Both directions have, and its handler is cancelled.
-    Parker* m_handler = nullptr;
+    sylar::Parker* m_handler = nullptr;
     Clock::time_point m_idleSince;
     Deadline m_expiry = Deadline::Never();
     Deadline m_filedUnder = Deadline::Never();  // Its key in m_expiries, if it is there.

@@ -3,12 +3,13 @@
 
 #include <netinet/in.h>
 
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "sylar/net/decimal.h"
 
 namespace sylar::detail {
 
@@ -30,15 +31,6 @@ inline std::optional<HostAndPort> SplitHostAndPort(std::string_view text) {
     const size_t colon = text.find(':');
     if (colon == text.npos || colon != text.rfind(':')) return HostAndPort{std::string(text), ""};
     return HostAndPort{std::string(text.substr(0, colon)), std::string(text.substr(colon + 1))};
-}
-
-/// The number that all of `text` spells, if it fits.
-template <class Unsigned>
-std::optional<Unsigned> ParseDecimal(std::string_view text) {
-    Unsigned value;
-    const char* last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.data(), last, value);
-    return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
 }
 
 /// The 4 or 16 bytes of an IPv4 or IPv6 address, in network order.

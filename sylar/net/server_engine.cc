@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sylar/base/exception_text.h"
 #include "sylar/io/iomanager.h"
 #include "sylar/log/manager.h"
 #include "sylar/net/acceptor.h"
@@ -48,7 +49,7 @@ void TcpServer::Engine::setTlsContext(TlsContext::ptr context) {
 }
 
 bool TcpServer::Engine::fail(NetError error) {
-    SYLAR_LOG_ERROR(SYLAR_LOG_NAME("system")) << m_server.m_name << ": " << error;
+    SYLAR_LOG_ERROR(SystemLogger()) << m_server.m_name << ": " << error;
     const Spinlock::Lock lock(m_lock);
     detail::ReportError(std::move(error), &m_error);
     return false;
@@ -175,7 +176,7 @@ void TcpServer::Engine::wakeKeeper(Deadline by, detail::WakeList& woken) noexcep
     m_keeper.claimAll(woken);
 }
 
-void TcpServer::Engine::sweepBy(Deadline deadline) noexcept {
+[[gnu::noinline]] void TcpServer::Engine::sweepBy(Deadline deadline) noexcept {
     detail::WakeList woken;
     const Spinlock::Lock lock(m_lock);
     wakeKeeper(deadline, woken);
@@ -232,7 +233,7 @@ void TcpServer::Engine::warn(const std::string& text) {
     m_nextWarning = kWarningInterval;
     const uint64_t others = std::exchange(m_warningsLeftOut, 0) - 1;
     lock.unlock();
-    SYLAR_LOG_WARN(SYLAR_LOG_NAME("system"))
+    SYLAR_LOG_WARN(SystemLogger())
         << m_server.m_name << ": " << text
         << (others > 0 ? " (" + std::to_string(others) + " earlier warnings were left out)" : "");
 }
@@ -246,16 +247,11 @@ void TcpServer::Engine::noteRefusal(const Socket& socket, const NetError& error)
     ++m_stats.refusals;
 }
 
-void TcpServer::Engine::noteHandlerError(const Socket& socket) noexcept {
-    const char* what = "an exception that is not a std::exception";
-    try {
-        throw;
-    } catch (const std::exception& error) {
-        what = error.what();
-    } catch (...) {
-    }
-    SYLAR_LOG_ERROR(SYLAR_LOG_NAME("system")) << m_server.m_name << ": the handler for "
-                                              << *socket.getRemoteAddress() << " threw: " << what;
+[[gnu::cold, gnu::noinline]] void TcpServer::Engine::noteHandlerError(
+    const Socket& socket) noexcept {
+    const auto what = detail::DescribeException();
+    SYLAR_LOG_ERROR(SystemLogger()) << m_server.m_name << ": the handler for "
+                                    << *socket.getRemoteAddress() << " threw: " << what;
     const Spinlock::Lock lock(m_lock);
     ++m_stats.handlerErrors;
 }

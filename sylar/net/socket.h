@@ -94,6 +94,7 @@ public:
     virtual ssize_t sendFile(int file, off_t offset, size_t size, Timeout timeout = {});
 
     /// Datagrams. `from` is overwritten with the sender, and must be of the socket's family.
+    /// On a connected stream these are `recv` and `send`, so with TLS nothing passes in the clear.
     ssize_t recvFrom(void* buffer, size_t size, const Address::ptr& from, int flags = 0,
                      Timeout timeout = {});
     ssize_t recvFrom(iovec* buffers, size_t count, const Address::ptr& from, int flags = 0,

@@ -142,22 +142,25 @@ bool Socket::sendAll(std::string_view data, Timeout timeout) {
 ssize_t Socket::recvFrom(void* buffer, size_t size, const Address::ptr& from, int flags,
                          Timeout timeout) {
     iovec part{buffer, size};
-    return receiveMessage(&part, 1, from.get(), flags, timeout);
+    return recvFrom(&part, 1, from, flags, timeout);
 }
 
 ssize_t Socket::recvFrom(iovec* buffers, size_t count, const Address::ptr& from, int flags,
                          Timeout timeout) {
-    return receiveMessage(buffers, count, from.get(), flags, timeout);
+    if (m_type != TCP) return receiveMessage(buffers, count, from.get(), flags, timeout);
+    if (from && m_remote) from->assign(m_remote->getAddr(), m_remote->getAddrLen());
+    return recv(buffers, count, flags, timeout);
 }
 
 ssize_t Socket::sendTo(const void* data, size_t size, const Address::ptr& to, int flags,
                        Timeout timeout) {
     const iovec part{const_cast<void*>(data), size};
-    return sendMessage(&part, 1, to.get(), flags, timeout);
+    return sendTo(&part, 1, to, flags, timeout);
 }
 
 ssize_t Socket::sendTo(const iovec* buffers, size_t count, const Address::ptr& to, int flags,
                        Timeout timeout) {
+    if (m_type == TCP && m_connected) return send(buffers, count, flags, timeout);
     return sendMessage(buffers, count, to.get(), flags, timeout);
 }
 

@@ -175,7 +175,7 @@ std::string TcpServer::toString(const std::string& prefix) {
 }
 
 void TcpServer::handleClient(Socket::ptr client) {
-    SYLAR_LOG_INFO(SYLAR_LOG_NAME("system")) << m_name << " has no handler for " << *client;
+    SYLAR_LOG_INFO(SystemLogger()) << m_name << " has no handler for " << *client;
 }
 
 void TcpServer::resumeWhenReadable(const Socket::ptr& client, Timeout timeout) noexcept {

@@ -49,8 +49,14 @@ public:
     /// be up to 100 ms late, which spares each read and write the exact clock.
     Deadline deadlineOr(Clock::duration fallback) const noexcept {
         if (m_given || fallback == Clock::duration::max()) return m_deadline;
+        return deadlineOr(fallback, detail::CoarseNow());
+    }
+
+    /// The same, for a caller who has just read `detail::CoarseNow`.
+    Deadline deadlineOr(Clock::duration fallback, Clock::time_point coarseNow) const noexcept {
+        if (m_given) return m_deadline;
         const bool isLong = fallback >= 100 * detail::kMostCoarseLag;
-        return Deadline::After(isLong ? detail::CoarseNow() + detail::kMostCoarseLag : Clock::now(),
+        return Deadline::After(isLong ? coarseNow + detail::kMostCoarseLag : Clock::now(),
                                fallback);
     }
 

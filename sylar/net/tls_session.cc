@@ -89,7 +89,7 @@ struct TlsSession::Bio {
         ByteQueue& outgoing = SessionOf(bio).m_outgoing;
         if (outgoing.size() > kMostOutgoing) return 0;
         try {
-            outgoing.append({data, size});
+            outgoing.append(std::string_view(data, size));
         } catch (const std::bad_alloc&) {
             return 0;
         }
@@ -261,6 +261,11 @@ bool TlsSession::flush(Timeout timeout) {
     }
 }
 
+size_t TlsSession::unsent() const {
+    const Spinlock::Lock lock(m_lock);
+    return m_sending.size() + m_outgoing.size();
+}
+
 // What reading has made OpenSSL say. If the writer is busy, it takes that along.
 void TlsSession::flushAlerts() {
     const ErrnoGuard keepErrno;
@@ -382,10 +387,14 @@ ssize_t TlsSession::write(std::span<const iovec> buffers, Timeout timeout) {
             if (!encrypt(plaintext, cursor.left(), timeout)) return total > 0 ? total : -1;
             m_unreported += plaintext.size();
         }
-        if (!flush(timeout)) return total > 0 ? total : -1;
-        const size_t count = std::min(m_unreported, size - total);
+        const bool flushed = flush(timeout);
+        // Ciphertext is longer than its plaintext, so this much of the latter has certainly left.
+        const size_t gone =
+            flushed ? m_unreported : m_unreported - std::min(m_unreported, unsent());
+        const size_t count = std::min(gone, size - total);
         m_unreported -= count;
         total += count;
+        if (!flushed) return total > 0 ? total : -1;
     }
     return static_cast<ssize_t>(total);
 }

@@ -72,6 +72,7 @@ private:
     bool encrypt(std::string_view plaintext, size_t following, Timeout timeout);
     ssize_t fill(size_t size, Timeout timeout);
     bool flush(Timeout timeout);
+    size_t unsent() const;
     void flushAlerts();
 
     Socket& m_socket;

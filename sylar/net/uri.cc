@@ -3,10 +3,11 @@
 #include <uriparser/Uri.h>
 
 #include <algorithm>
-#include <charconv>
 #include <ostream>
 
 #include "sylar/base/text.h"
+#include "sylar/net/address.h"
+#include "sylar/net/decimal.h"
 
 namespace sylar {
 namespace {
@@ -40,10 +41,8 @@ Uri::ptr Uri::Create(std::string_view text) {
 
     auto uri = std::make_shared<Uri>();
     const std::string_view port = UriPart(parsed.portText);
-    if (!port.empty() &&
-        std::from_chars(port.data(), port.data() + port.size(), uri->m_port).ec != std::errc()) {
-        return nullptr;
-    }
+    uri->m_port = detail::ParseDecimal<uint16_t>(port);
+    if (!port.empty() && !uri->m_port) return nullptr;
     uri->setScheme(UriPart(parsed.scheme));
     uri->m_userinfo = UriPart(parsed.userInfo);
     uri->m_host = UriPart(parsed.hostText);
@@ -61,7 +60,7 @@ const std::string& Uri::getPath() const noexcept {
 
 std::string Uri::getHostAndPort() const {
     std::string text = m_host.find(':') == std::string::npos ? m_host : '[' + m_host + ']';
-    if (getPort() != defaultPort()) text += ':' + std::to_string(m_port);
+    if (getPort() != defaultPort()) text += ':' + std::to_string(getPort());
     return text;
 }
 
@@ -80,6 +79,12 @@ std::string Uri::toString() const {
     if (!m_query.empty()) text += '?' + m_query;
     if (!m_fragment.empty()) text += '#' + m_fragment;
     return text;
+}
+
+Address::ptr Uri::createAddress() const {
+    const IPAddress::ptr address = Address::LookupAnyIPAddress(getHostAndPort());
+    if (address) address->setPort(getPort());
+    return address;
 }
 
 uint16_t Uri::defaultPort() const noexcept {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <iosfwd>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,8 @@ namespace sylar {
 
 class Address;
 
-/// A URI by RFC 3986. Its parts stay percent-encoded, as they were written.
+/// A URI by RFC 3986. Its parts stay percent-encoded, as they were written. It is a plain
+/// value, and only `createAddress` parks.
 class Uri {
 public:
     using ptr = std::shared_ptr<Uri>;
@@ -24,7 +26,7 @@ public:
     /// An IPv6 address comes without its brackets.
     const std::string& getHost() const noexcept { return m_host; }
     /// The port as written, or else that of http, https, ws or wss, or else 0.
-    uint16_t getPort() const noexcept { return m_port ? m_port : defaultPort(); }
+    uint16_t getPort() const noexcept { return m_port.value_or(defaultPort()); }
     /// "/" for a URI that has a host and no path.
     const std::string& getPath() const noexcept;
     const std::string& getQuery() const noexcept { return m_query; }
@@ -36,7 +38,8 @@ public:
     void setScheme(std::string_view scheme);
     void setUserinfo(std::string userinfo) { m_userinfo = std::move(userinfo); }
     void setHost(std::string host) { m_host = std::move(host); }
-    void setPort(uint16_t port) noexcept { m_port = port; }
+    /// 0 stands for the scheme's own.
+    void setPort(uint16_t port) noexcept { m_port = port ? std::optional(port) : std::nullopt; }
     void setPath(std::string path) { m_path = std::move(path); }
     void setQuery(std::string query) { m_query = std::move(query); }
     void setFragment(std::string fragment) { m_fragment = std::move(fragment); }
@@ -56,7 +59,7 @@ private:
     std::string m_path;
     std::string m_query;
     std::string m_fragment;
-    uint16_t m_port = 0;
+    std::optional<uint16_t> m_port;
     bool m_emptyAuthority = false;  // As in "file:///etc".
 };
 

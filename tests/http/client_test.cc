@@ -192,7 +192,7 @@ TEST_CASE("a request that gives up leaves the pool its place, and no late reply"
     HttpConnectionPool pool(server.url, "", 1);
     TestRuntime runtime;
     auto holder = runtime.spawn([&] { return pool.doGet("/", 1h); });
-    CHECK(Becomes([&] { return server.connections == 1; }));
+    WaitUntil([&] { return server.connections == 1; });
     CHECK(pool.doGet("/", 10ms)->code() == Code::TIMEOUT);
     holder.cancel();
     CHECK(holder.join()->code() == Code::CANCELLED);
@@ -209,8 +209,7 @@ TEST_CASE("a pool retires a connection by its requests or its age", "[http][pool
     }
     SECTION("age") {
         HttpConnectionPool pool(server.url, "", 1, 5);
-        CHECK(
-            Becomes([&] { return pool.doGet("/", kNetPatience)->ok() && server.connections > 1; }));
+        WaitUntil([&] { return pool.doGet("/", kNetPatience)->ok() && server.connections > 1; });
     }
 }
 
@@ -222,7 +221,7 @@ TEST_CASE("a pool never reuses a connection that has closed or said too much", "
     TestRuntime().run([&] {
         for (int i = 0; i < 3; ++i) {
             Expect(BodyOf(pool.doPost("/", kNetPatience)) == "ok", "post");
-            Expect(server.rig.reaches(&TcpServerStats::connections, 0), "close");
+            server.rig.waitUntil(&TcpServerStats::connections, 0);
         }
     });
     CHECK(server.connections == 3);

@@ -80,8 +80,8 @@ struct HttpRig {
         return http::HttpConnection::DoGet(url(path), kNetPatience, {}, {}, options());
     }
 
-    bool reaches(uint64_t TcpServerStats::*counter, uint64_t value) const {
-        return Becomes([&] { return server->getStats().*counter == value; });
+    void waitUntil(uint64_t TcpServerStats::*counter, uint64_t value) const {
+        WaitUntil([&] { return server->getStats().*counter == value; });
     }
 
     IOManager manager;

@@ -53,7 +53,7 @@ public:
 
     void finishSending(Deadline) override {}
     void abort() override { m_aborted = true; }
-    std::shared_ptr<Socket> socket() const override { return nullptr; }
+    void reset() override { abort(); }
 
     std::string output;
     size_t sends = 0;

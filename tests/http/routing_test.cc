@@ -1,12 +1,15 @@
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <atomic>
 #include <filesystem>
+#include <random>
 #include <thread>
 
 #include "sylar/http/file_servlet.h"
 #include "tests/http/memory_transport.h"
 #include "tests/support/catch.h"
+#include "tests/support/resources.h"
 #include "tests/support/temp_dir.h"
 
 namespace sylar::http {
@@ -153,6 +156,86 @@ TEST_CASE("routes change while other threads use them, and a removed servlet is 
     routes.delServlet("/moving");
     CHECK(wrong == 0);
     CHECK(last.expired());
+}
+
+TEST_CASE("the earliest glob that matches wins, as globs come and go", "[http][routing]") {
+    std::mt19937 random(1);
+    const auto word = [&](std::string_view letters) {
+        std::string text = "/";
+        for (size_t size = random() % 5; size > 0; --size)
+            text += letters[random() % letters.size()];
+        return text;
+    };
+    ServletDispatch routes;
+    std::vector<std::string> globs;
+    for (int step = 0; step < 2000; ++step) {
+        const std::string glob = word("aab*?");
+        std::erase(globs, glob);
+        if (random() % 4 == 0) {
+            routes.addGlobServlet(globs.emplace_back(glob), Named(glob));
+        } else {
+            routes.delGlobServlet(glob);
+        }
+        const std::string path = word("ab");
+        const auto first = std::ranges::find_if(globs, [&](const std::string& candidate) {
+            return fnmatch(candidate.c_str(), path.c_str(), 0) == 0;
+        });
+        REQUIRE(Route(routes, path)->getBody() ==
+                (first == globs.end() ? "404 Not Found\n" : *first));
+    }
+}
+
+TEST_CASE("routes that come and go leave no memory behind, and spare their neighbours",
+          "[http][routing]") {
+    ServletDispatch routes;
+    routes.addServlet("/rooms/{room}/list", Named("list:"));
+    const size_t before = test::HeapInUse();
+    for (int i = 0; i < 5000; ++i) {
+        const std::string room = "/rooms/" + std::to_string(i);
+        routes.addServlet(room + "/{user}", Named(""));
+        routes.addGlobServlet(room + "*", Named(""));
+        Route(routes, room + "/ada");
+        routes.delServlet(room + "/{user}");
+        routes.delServlet(room + "/never/{added}");
+        routes.delGlobServlet(room + "*");
+    }
+    CHECK(test::HeapInUse() < before + 100'000);
+    routes.delServlet("/rooms/{room}");
+    CHECK(Route(routes, "/rooms/7/list")->getBody() == "list:room=7");
+}
+
+TEST_CASE("a servlet may remove its own route", "[http][routing]") {
+    ServletDispatch routes;
+    const std::string reply(100, 'x');
+    routes.addServlet("/once", [&routes, reply](auto, auto response, auto) {
+        routes.delServlet("/once");
+        response->setBody(reply);
+        return 0;
+    });
+    CHECK(Route(routes, "/once")->getBody() == reply);
+    CHECK(Route(routes, "/once")->getStatus() == HttpStatus::NOT_FOUND);
+}
+
+TEST_CASE("a file from the future is not said to be modified then", "[http][files]") {
+    Site site;
+    const auto later = std::filesystem::file_time_type::clock::now() + std::chrono::hours(48);
+    std::filesystem::last_write_time(site.disk.path("www/index.html"), later);
+    FileServlet files(site.disk.path("www"));
+    const auto modified = ParseHttpDate(Route(files, "/")->getHeader("Last-Modified"));
+    CHECK(modified.value() < std::time(nullptr) + 3600);
+}
+
+TEST_CASE("a link through its parent is served while other files are renamed", "[http][files]") {
+    Site site;
+    std::filesystem::create_symlink("../index.html", site.disk.path("www/sub/inside"));
+    const std::string names[] = {site.disk.write("one", ""), site.disk.path("other")};
+    const std::jthread renamer([&](const std::stop_token& stop) {
+        for (int i = 0; !stop.stop_requested(); i ^= 1)
+            rename(names[i].c_str(), names[i ^ 1].c_str());
+    });
+    int served = 0;
+    for (int i = 0; i < 2000; ++i) served += site.get("/s/sub/inside").ends_with("home");
+    CHECK(served == 2000);
 }
 
 TEST_CASE("files are served with their type, and directories by their index", "[http][files]") {

@@ -4,10 +4,12 @@
 #include "sylar/http/access_log.h"
 #include "sylar/http/file_servlet.h"
 #include "sylar/http/http_metrics.h"
+#include "sylar/http/pace.h"
 #include "sylar/sync.h"
 #include "tests/http/http_rig.h"
 #include "tests/support/catch.h"
 #include "tests/support/log_capture.h"
+#include "tests/support/temp_dir.h"
 
 namespace sylar::test {
 namespace {
@@ -52,7 +54,7 @@ TEST_CASE("an idle connection holds no fiber, and goes on later", "[http][server
         clients.push_back(rig.sent(kGetRoot));
         REQUIRE(ReceiveThrough(*clients.back(), "hello").ends_with("hello"));
     }
-    REQUIRE(rig.reaches(&TcpServerStats::idleConnections, clients.size()));
+    rig.waitUntil(&TcpServerStats::idleConnections, clients.size());
     CHECK(Fiber::TotalFibers() < fibers + 10);
     for (const Socket::ptr& client : clients) {
         client->sendAll(kGetRoot);
@@ -95,10 +97,10 @@ TEST_CASE("a slow client cannot hold the server", "[http][server]") {
         });
         start();
         const Socket::ptr client = rig.sent("GET /endless HTTP/1.1\r\nHost: h\r\n\r\n");
-        CHECK(rig.reaches(&TcpServerStats::timeouts, 1));
+        rig.waitUntil(&TcpServerStats::timeouts, 1);
     }
-    CHECK(rig.reaches(&TcpServerStats::timeouts, 1));
-    CHECK(rig.reaches(&TcpServerStats::connections, 0));
+    rig.waitUntil(&TcpServerStats::timeouts, 1);
+    rig.waitUntil(&TcpServerStats::connections, 0);
 }
 
 TEST_CASE("a handler's own time does not count against its client", "[http][server]") {
@@ -112,6 +114,62 @@ TEST_CASE("a handler's own time does not count against its client", "[http][serv
     });
     rig.start();
     CHECK(BodyOf(rig.get("/late")) == "early late");
+}
+
+TEST_CASE("a reader that keeps up the rate is not cut off while the kernel's buffer drains",
+          "[http][server]") {
+    // The kernel wakes a writer only once a third of its buffer is free.
+    int tries = 0;
+    http::detail::Pace pace(PaceLimits{.stallTimeout = 1ms, .minRate = 1});
+    const auto sendToSlowReader = [&](Deadline deadline) -> ssize_t {
+        if (++tries % 3 == 0) return 1000;
+        SleepUntil(deadline);
+        errno = ETIMEDOUT;
+        return -1;
+    };
+    for (int i = 0; i < 3; ++i) CHECK(pace.run(sendToSlowReader) == 1000);
+}
+
+TEST_CASE("a pipelined reply does not wait for a later handler that parks", "[http][server]") {
+    Channel<int> gate;
+    HttpRig rig(GENERATE(Security::plain, Security::tls));
+    rig.routes.addServlet("/poll", [&](auto, auto response, auto) {
+        response->setBody(gate.pop() ? "news" : "cancelled");
+        return 0;
+    });
+    rig.start();
+    const std::string pair = std::string(kGetRoot) + "GET /poll HTTP/1.1\r\nHost: h\r\n\r\n";
+    const Socket::ptr client = rig.sent(pair + pair);
+    for (int i = 0; i < 2; ++i) {
+        REQUIRE(ReceiveThrough(*client, "hello").starts_with("HTTP/1.1 200"));
+        gate.push(i);
+        REQUIRE(ReceiveThrough(*client, "news").starts_with("HTTP/1.1 200"));
+    }
+}
+
+TEST_CASE("half of a reply to HTTP/1.0 does not pass for a whole one", "[http][server]") {
+    const LogCapture errors("system");
+    const bool fails = GENERATE(false, true);
+    HttpRig rig(GENERATE(Security::plain, Security::tls));
+    rig.routes.addServlet("/rows", [&](auto, auto, auto session) {
+        session->write("first row");
+        return fails ? throw std::runtime_error("the database has gone") : 0;
+    });
+    rig.start();
+    const auto request = std::make_shared<HttpRequest>(0x10);
+    request->setPath("/rows");
+    CHECK(HttpConnection::DoRequest(request, rig.url(), kNetPatience, rig.options())->ok() ==
+          !fails);
+}
+
+TEST_CASE("a closing reply ends the stream, even if its handler keeps the socket",
+          "[http][server]") {
+    Channel<Socket::ptr> kept(1);
+    HttpRig rig;
+    rig.routes.addServlet(
+        "/", [&](auto, auto, auto session) { return !kept.push(session->getSocket()); });
+    rig.start();
+    CHECK(Receive(*rig.sent("GET / HTTP/1.0\r\n\r\n")).starts_with("HTTP/1.0 200"));
 }
 
 TEST_CASE("a refusal reaches a client that is still sending", "[http][server]") {
@@ -147,7 +205,7 @@ TEST_CASE("a client whose requests never pause does not starve another", "[http]
         for (char sink[1 << 16]; greedy->recv(sink, sizeof sink) > 0;) {
         }
     });
-    CHECK(Becomes([&] { return rig.server->getStats().bytesSent > 0; }));
+    WaitUntil([&] { return rig.server->getStats().bytesSent > 0; });
     CHECK(BodyOf(rig.get("/")) == "hello");
     greedy->shutdown();
 }
@@ -168,7 +226,7 @@ TEST_CASE("events arrive as they are sent, and their handler ends", "[http][serv
     CHECK_THAT(ReceiveThrough(*client, "data: one\n\n"), Containing("text/event-stream"));
     SECTION("when the client leaves") {
         client->close();
-        CHECK(Becomes([&] { return !events.push("more"); }));
+        WaitUntil([&] { return !events.push("more"); });
     }
     SECTION("when the server stops") {
         rig.server->stop(Deadline::Never());
@@ -176,7 +234,7 @@ TEST_CASE("events arrive as they are sent, and their handler ends", "[http][serv
         CHECK(ReceiveThrough(*client, "0\r\n\r\n").ends_with("\r\n0\r\n\r\n"));
         client->close();
     }
-    CHECK(rig.reaches(&TcpServerStats::connections, 0));
+    rig.waitUntil(&TcpServerStats::connections, 0);
 }
 
 TEST_CASE("a file that shrinks while it is sent ends the connection", "[http][server]") {
@@ -232,7 +290,7 @@ TEST_CASE("a stopping server loses no request of clients that keep it busy", "[h
             }
         });
     }
-    CHECK(Becomes([&] { return started == 20; }));
+    WaitUntil([&] { return started == 20; });
     rig.server->stop(Deadline::Never());
     for (auto& ending : endings) CHECK(ending.get() == "hello");
 }
@@ -276,7 +334,7 @@ TEST_CASE("a request that its handler keeps does not keep the connection", "[htt
     CHECK_FALSE((*kept.pop())->getSocket());
 }
 
-TEST_CASE("an exception outside a handler leaves nothing for the next client", "[http][server]") {
+TEST_CASE("an observer that throws leaves nothing for the next client", "[http][server]") {
     const LogCapture errors("system");
     HttpRig rig;
     rig.routes.addServlet("/secret", [](auto request, auto response, auto) {

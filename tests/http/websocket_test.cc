@@ -72,7 +72,7 @@ TEST_CASE("a WebSocket echoes, and closes with a handshake", "[websocket]") {
     CHECK(static_cast<int>(client->getCloseCode()) == 4001);
     CHECK(session->getCloseReason() == "bye");
     CHECK(session->sendMessage("late") < 0);
-    CHECK(rig.http.reaches(&TcpServerStats::connections, 0));
+    rig.http.waitUntil(&TcpServerStats::connections, 0);
 }
 
 TEST_CASE("the server says why it ends a WebSocket", "[websocket]") {
@@ -122,7 +122,7 @@ TEST_CASE("frames stay whole while a large write is parked and the peer pings", 
     runtime.waitUntilParked(writer);
     client->ping("are you there");
     client->sendMessage("after");
-    CHECK(Becomes([&] { return session->getBytesReceived() == 6 + 13 + 6 + 5; }));
+    WaitUntil([&] { return session->getBytesReceived() == 6 + 13 + 6 + 5; });
     CHECK_FALSE(writer.done());
 
     CHECK((NextText(*client) == large));
@@ -179,6 +179,8 @@ TEST_CASE("a handshake is checked, and so is the page that it comes from", "[web
     CHECK(status(good + "Origin: http://site.test:81\r\n") == "101");
     CHECK(status(good + "Origin: https://friend.test\r\n") == "101");
     CHECK(status(good + "Origin: http://site.test.other.test\r\n") == "403");
+    CHECK(status(good + "Origin: http://site.test:82\r\n") == "403");
+    CHECK(status(good + "Origin: http://site.test\r\n") == "403");
     CHECK(status(good + "Origin: null\r\n") == "403");
     CHECK(status(kOpening + "Sec-WebSocket-Key: short\r\n") == "400");
     CHECK(status("GET /ws HTTP/1.1\r\nHost: h\r\n") == "426");

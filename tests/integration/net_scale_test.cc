@@ -83,17 +83,17 @@ TEST_CASE("15,000 connections are held while a few are active", "[scale]") {
                 keepsFibers ? "With a fiber" : "Suspended", heapEach, residentEach);
     CHECK(heapEach < 768);
     if (keepsFibers) CHECK(residentEach < 12 * kKiB);
-    if (!keepsFibers) CHECK(Becomes([] { return Fiber::TotalFibers() < 100; }));
+    if (!keepsFibers) WaitUntil([] { return Fiber::TotalFibers() < 100; });
     for (int active = 0; active < 5; ++active) {
         const Socket::ptr client = rig.connect();
         for (int i = 0; i < 100; ++i) REQUIRE(Echoes(*client, RandomBytes(1000, i)));
     }
-    CHECK(rig.reaches(&Stats::connections, kHeld));
+    rig.waitUntil(&Stats::connections, kHeld);
     CHECK(rig.stats().acceptPauses == 0);
 
     crowd.signal(SIGCONT);
     CHECK(crowd.wait().exitCode == 0);
-    CHECK(rig.reaches(&Stats::connections, 0));
+    rig.waitUntil(&Stats::connections, 0);
 }
 
 TEST_CASE("a flooder and a client that never reads cost bounded memory, and starve nobody",
@@ -147,8 +147,8 @@ TEST_CASE("200,000 connections with random resets leak nothing", "[scale]") {
         const Outcome clients = RunClients([&] { ComeAndGo(rig.address, count); });
         INFO(clients.err);
         REQUIRE(clients.exitCode == 0);
-        REQUIRE(rig.reaches(&Stats::accepts, accepts));
-        REQUIRE(rig.reaches(&Stats::connections, 0));
+        rig.waitUntil(&Stats::accepts, accepts);
+        rig.waitUntil(&Stats::connections, 0);
     };
     const auto fibers = [&] {
         const std::vector<WorkerStats> workers = rig.manager.stats();
@@ -162,10 +162,10 @@ TEST_CASE("200,000 connections with random resets leak nothing", "[scale]") {
 
     serve(kConnections);
     CHECK(OpenDescriptorCount() == descriptors);
-    CHECK(Becomes([&] { return fibers() == kAcceptorAndKeeper; }));
+    WaitUntil([&] { return fibers() == kAcceptorAndKeeper; });
     // The workers' spare tasks fit in this; the smallest allocation, lost once in six, does not.
     CHECK(HeapInUse() < heap + kMiB);
-    CHECK(Becomes([&] { return MemoryInUse() < resident + 2 * kMiB; }));
+    WaitUntil([&] { return MemoryInUse() < resident + 2 * kMiB; });
     CHECK(rig.stats().handlerErrors == 0);
 }
 

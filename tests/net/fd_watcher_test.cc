@@ -20,8 +20,8 @@ struct WatcherRig {
         if (pair.server->recv(&byte, 1, 0ms) == 1) ++bytes;
     }
 
-    bool reads(int count) {
-        return Becomes([&] { return bytes == count; });
+    void awaitBytes(int count) {
+        WaitUntil([&] { return bytes == count; });
     }
 
     IOManager manager{1, false};
@@ -36,17 +36,17 @@ TEST_CASE("a watcher stays armed, with no fiber, until it is disabled", "[fd_wat
     WatcherRig rig;
     rig.watch({.onRead = [&] { rig.readByte(); }});
     rig.pair.client->sendAll("abc");
-    CHECK(rig.reads(3));
+    rig.awaitBytes(3);
     rig.pair.client->sendAll("d");
-    CHECK(rig.reads(4));
-    CHECK(Becomes([&] { return rig.manager.stats()[0].fibers == 0; }));
+    rig.awaitBytes(4);
+    WaitUntil([&] { return rig.manager.stats()[0].fibers == 0; });
 
     rig.watcher->disable(IOManager::READ);
     rig.pair.client->sendAll("e");
     std::this_thread::sleep_for(20ms);
     CHECK(rig.bytes == 4);
     rig.watcher->enable(IOManager::READ);
-    CHECK(rig.reads(5));
+    rig.awaitBytes(5);
     CHECK_THROWS_AS(rig.watcher->enable(IOManager::WRITE), std::invalid_argument);
 }
 
@@ -62,7 +62,7 @@ TEST_CASE("a write callback is called whenever there is room", "[fd_watcher]") {
     };
     rig.watch({.onWrite = writeMore}, IOManager::WRITE);
     CHECK((Receive(*rig.pair.client, data.size()) == data));
-    CHECK(Becomes([&] { return !rig.watcher->isEnabled(IOManager::WRITE); }));
+    WaitUntil([&] { return !rig.watcher->isEnabled(IOManager::WRITE); });
 }
 
 TEST_CASE("a failure is reported once, after the input that came before it", "[fd_watcher]") {
@@ -106,7 +106,7 @@ TEST_CASE("destroying a watcher waits for a callback that is parked", "[fd_watch
         std::ignore = proceed.wait();
     }});
     rig.pair.client->sendAll("ab");
-    CHECK(rig.reads(1));
+    rig.awaitBytes(1);
     auto destroyed = OnFiber(rig.manager, [&] { rig.watcher = nullptr; });
     Settle(rig.manager);
     CHECK(destroyed.wait_for(0s) == std::future_status::timeout);
@@ -119,7 +119,7 @@ TEST_CASE("destroying a watcher waits for a callback that is parked", "[fd_watch
 TEST_CASE("a callback that throws is disabled", "[fd_watcher]") {
     WatcherRig rig;
     rig.watch({.onWrite = [] { throw std::runtime_error("a planted failure"); }}, IOManager::WRITE);
-    CHECK(Becomes([&] { return !rig.watcher->isEnabled(IOManager::WRITE); }));
+    WaitUntil([&] { return !rig.watcher->isEnabled(IOManager::WRITE); });
 }
 
 TEST_CASE("toggling a watcher from another thread loses no input", "[fd_watcher]") {
@@ -130,5 +130,5 @@ TEST_CASE("toggling a watcher from another thread loses no input", "[fd_watcher]
         rig.watcher->disable(IOManager::READ);
         rig.watcher->enable(IOManager::READ);
     }
-    CHECK(rig.reads(2000));
+    rig.awaitBytes(2000);
 }

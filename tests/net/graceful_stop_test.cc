@@ -108,7 +108,7 @@ TEST_CASE("a server paused at its limit stops", "[stop]") {
     ServerRig rig(ScriptedServer::Echo, {.maxConnections = 1});
     const Socket::ptr served = rig.start().connect();
     const Socket::ptr queued = rig.connect();
-    REQUIRE(rig.reaches(&TcpServerStats::acceptPauses, 1));
+    rig.waitUntil(&TcpServerStats::acceptPauses, 1);
     rig.server->stop(Deadline::Immediate());
     CHECK(rig.server->join(kNetPatience));
 }
@@ -122,7 +122,7 @@ TEST_CASE("a server keeps itself alive until it has stopped, even from a handler
     const std::weak_ptr<TcpServer> watched = std::exchange(server, nullptr);
     CHECK_FALSE(watched.expired());
     ConnectedTo(address);
-    CHECK(Becomes([&] { return watched.expired(); }));
+    WaitUntil([&] { return watched.expired(); });
 }
 
 TEST_CASE("a stop removes the server's socket file, and nobody else's", "[stop]") {
@@ -157,7 +157,7 @@ TEST_CASE("servers hand an adopted listener on without losing a client", "[stop]
     };
     for (int generation = 0; generation < 20; ++generation) {
         const auto rig = adopt();
-        CHECK(Becomes([&] { return rig->stats().accepts >= 3; }));
+        WaitUntil([&] { return rig->stats().accepts >= 3; });
         rig->server->stop(1h);
         CHECK(rig->server->join(kNetPatience));
     }

@@ -12,6 +12,7 @@
 #include "sylar/iomanager.h"
 #include "sylar/socket.h"
 #include "sylar/tcp_server.h"
+#include "tests/support/wait_until.h"
 
 namespace sylar::test {
 
@@ -22,14 +23,6 @@ constexpr auto kNetPatience = 20s;
 
 inline void Expect(bool succeeded, const char* what) {
     if (!succeeded) throw std::system_error(errno, std::generic_category(), what);
-}
-
-/// Polls until `condition` holds. False if it never does.
-inline bool Becomes(const std::function<bool()>& condition) {
-    for (const Deadline end = kNetPatience; !condition(); std::this_thread::sleep_for(1ms)) {
-        if (end.expired()) return false;
-    }
-    return true;
 }
 
 /// errno after a call that returned -1, false or null; 0 after one that succeeded.
@@ -169,8 +162,8 @@ struct ServerRig {
 
     Socket::ptr connect(TlsContext::ptr tls = nullptr) const { return ConnectedTo(address, tls); }
     TcpServerStats stats() const { return server->getStats(); }
-    bool reaches(uint64_t TcpServerStats::*counter, uint64_t value) const {
-        return Becomes([&] { return stats().*counter == value; });
+    void waitUntil(uint64_t TcpServerStats::*counter, uint64_t value) const {
+        WaitUntil([&] { return stats().*counter == value; });
     }
 
     IOManager manager;

@@ -86,7 +86,7 @@ TEST_CASE("a server takes its addresses from the PROXY header", "[proxy]") {
                               "ping";
     const size_t split = GENERATE(0, 9);
     client->sendAll(input.substr(0, split));
-    REQUIRE(rig.reaches(&TcpServerStats::bytesReceived, split));
+    rig.waitUntil(&TcpServerStats::bytesReceived, split);
     client->sendAll(input.substr(split));
     CHECK(Receive(*client) == "ping 192.0.2.1:1234 192.0.2.2:443");
 }

@@ -118,9 +118,9 @@ TEST_CASE("a server counts its send backlog, and the slow clients that it drops"
     });
     const Socket::ptr client = rig.start().connect();
     client->sendAll("+");
-    CHECK(Becomes([&] { return rig.stats().sendBacklog > 0; }));
+    WaitUntil([&] { return rig.stats().sendBacklog > 0; });
     client->sendAll("++");
-    CHECK(rig.reaches(&TcpServerStats::connections, 0));
+    rig.waitUntil(&TcpServerStats::connections, 0);
     CHECK(rig.stats().slowClientDrops == 1);
     CHECK(rig.stats().sendBacklog == 0);
 }

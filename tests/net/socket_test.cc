@@ -230,7 +230,7 @@ TEST_CASE("a client is not stranded when one of two waiting accepts gives up", "
         Expect(connect(client.get(), address->getAddr(), address->getAddrLen()) == 0, "connect");
         leaving->close();
     }).get();
-    CHECK(Becomes([&] { return accepted == 1; }));
+    WaitUntil([&] { return accepted == 1; });
     staying->close();
 }
 

@@ -53,7 +53,7 @@ TEST_CASE("a server listens on several addresses and counts its traffic", "[serv
     for (const Socket::ptr& listener : rig.server->getSocks()) {
         CHECK(Echoes(*ConnectedTo(listener->getLocalAddress()), "12345"));
     }
-    REQUIRE(rig.reaches(&Stats::connections, 0));
+    rig.waitUntil(&Stats::connections, 0);
     CHECK(rig.stats().accepts == 2);
     CHECK(rig.stats().bytesReceived == 10);
     CHECK(rig.stats().bytesSent == 10);
@@ -104,6 +104,21 @@ TEST_CASE("connections spread over the workers, and each stays on its own", "[se
     }
 }
 
+TEST_CASE("a connection resumes at home after its handler has moved away", "[server]") {
+    IOManager away(1, false);
+    ServerRig rig(
+        [&](ScriptedServer& server, const Socket::ptr& client) {
+            TellThread(server, client);
+            away.switchTo();
+        },
+        {}, 2);
+    const Socket::ptr client = rig.start().connect();
+    const int home = AskThread(*client);
+    for (int i = 0; i < 20; ++i) CHECK(AskThread(*client) == home);
+    client->close();
+    rig.waitUntil(&Stats::connections, 0);
+}
+
 TEST_CASE("nothing is placed on a calling thread that is not working yet", "[server]") {
     using Placement = TcpServerOptions::Placement;
     IOManager manager(2, true);
@@ -130,7 +145,7 @@ TEST_CASE("a handler that throws costs only its own connection", "[server]") {
     CHECK(Echoes(*bystander));
     CHECK_FALSE(Echoes(*rig.connect(), "oops"));
     CHECK(Echoes(*bystander));
-    CHECK(rig.reaches(&Stats::connections, 1));
+    rig.waitUntil(&Stats::connections, 1);
     CHECK(rig.stats().handlerErrors == 1);
 }
 
@@ -144,7 +159,7 @@ TEST_CASE("a handler can answer after the client's half-close, or keep the socke
     client->sendAll("all");
     client->shutdownWrite();
     const Socket::ptr socket = kept.get_future().get();
-    REQUIRE(rig.reaches(&Stats::connections, 0));
+    rig.waitUntil(&Stats::connections, 0);
     socket->sendAll(" and more");
     socket->close();
     CHECK(Receive(*client) == "got all and more");
@@ -197,7 +212,7 @@ TEST_CASE("without descriptors the server waits instead of spinning", "[server]"
         const NoMoreDescriptors exhausted;
         CHECK(ErrnoAfter(Socket::CreateTCPSocket()->connect(rig.address)) == EMFILE);
         REQUIRE(waiting->connect(rig.address));
-        REQUIRE(rig.reaches(&Stats::acceptPauses, 1));
+        rig.waitUntil(&Stats::acceptPauses, 1);
         const auto before = workerTime();
         std::this_thread::sleep_for(200ms);
         CHECK(workerTime() - before < 20ms);
@@ -244,14 +259,14 @@ TEST_CASE("suspended connections hold no fiber, and end when either side closes"
     rig.start();
     std::vector<Socket::ptr> clients;
     while (clients.size() < 50) REQUIRE(Echoes(*clients.emplace_back(rig.connect())));
-    REQUIRE(rig.reaches(&Stats::idleConnections, 50));
+    rig.waitUntil(&Stats::idleConnections, 50);
     CHECK(rig.manager.stats()[0].fibers < 10);
 
     OnFiber(rig.manager, [&] { last->close(); }).get();
-    CHECK(rig.reaches(&Stats::connections, 49));
+    rig.waitUntil(&Stats::connections, 49);
     Reset(*clients[0]);
     clients.clear();
-    CHECK(rig.reaches(&Stats::connections, 0));
+    rig.waitUntil(&Stats::connections, 0);
     CHECK(rig.stats().idleConnections == 0);
 }
 
@@ -264,8 +279,8 @@ TEST_CASE("a client that never reads is closed at the write timeout", "[server]"
         },
         {.writeTimeout = 30ms});
     const Socket::ptr client = rig.start().connect();
-    CHECK(rig.reaches(&Stats::timeouts, 1));
-    CHECK(rig.reaches(&Stats::connections, 0));
+    rig.waitUntil(&Stats::timeouts, 1);
+    rig.waitUntil(&Stats::connections, 0);
 }
 
 TEST_CASE("a connection that always has input does not starve the others", "[server]") {

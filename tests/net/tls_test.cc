@@ -85,7 +85,7 @@ TEST_CASE("a bad certificate is refused with the reason", "[tls]") {
         NetError error;
         CHECK(ErrnoAfter(Dial(server, {.tls = Trusting(authority)}, &error)) == EPROTO);
         CHECK(error.step == NetError::Step::tls);
-        CHECK(rig.reaches(&TcpServerStats::refusals, 1));
+        rig.waitUntil(&TcpServerStats::refusals, 1);
         CHECK(Echoes(*rig.connect(TlsContext::Client({.verifyPeer = false}))));
         return error.message;
     };
@@ -266,6 +266,30 @@ TEST_CASE("a TLS stream that is cut short or damaged does not pass for a whole o
         CHECK(ErrnoAfter(pair.client->sendAll("more")) == EPROTO);
     }
     CHECK_FALSE(AsTls(pair.client).endedCleanly());
+}
+
+TEST_CASE("the datagram calls of a TLS socket pass nothing in the clear", "[tls]") {
+    const TlsPair pair;
+    REQUIRE(pair.client->sendTo("secret", 6, pair.client->getRemoteAddress()) == 6);
+    char text[6];
+    const Address::ptr from = Loopback();
+    REQUIRE(pair.server->recvFrom(text, sizeof text, from, MSG_WAITALL) == 6);
+    CHECK(std::string(text, sizeof text) == "secret");
+    REQUIRE(pair.client->sendTo("second", 6, nullptr) == 6);
+    CHECK(Receive(*pair.server, 6) == "second");
+    CHECK(*from == *pair.client->getLocalAddress());
+}
+
+TEST_CASE("a TLS write that is cut off reports the progress that it has made", "[tls]") {
+    const TlsPair pair;
+    pair.client->setOption(SOL_SOCKET, SO_SNDBUF, 4096);
+    const std::string data = RandomBytes(4 << 20);
+    size_t sent = 0;
+    for (ssize_t count; (count = pair.client->send(&data[sent], data.size() - sent, 0ms)) > 0;) {
+        sent += count;
+    }
+    CHECK(sent % (64 * 1024) != 0);
+    CHECK((Receive(*pair.server, sent / 2) == data.substr(0, sent / 2)));
 }
 
 TEST_CASE("a file is sent over TLS", "[tls]") {

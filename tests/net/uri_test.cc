@@ -24,6 +24,7 @@ TEST_CASE("a URI is split into its parts", "[uri]") {
 TEST_CASE("a URI's port and path have defaults", "[uri]") {
     CHECK(Uri::Create("http://h")->getPort() == 80);
     CHECK(Uri::Create("WSS://h")->getPort() == 443);
+    CHECK(Uri::Create("http://h:0")->getPort() == 0);
     CHECK(Uri::Create("ftp://h")->getPort() == 0);
     CHECK(Uri::Create("http://h?q")->getPath() == "/");
     CHECK(Uri::Create("http://h:80")->toString() == "http://h/");
