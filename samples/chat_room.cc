@@ -1,8 +1,8 @@
 // A chat room: each line goes to everybody else. A member who reads slowly slows the speaker down,
 // and one who takes nothing for a second is dropped, so memory stays bounded.
 //
-//   chat_room 8022
-//   nc 127.0.0.1 8022
+//   chat_room 8023
+//   nc 127.0.0.1 8023
 #include <algorithm>
 #include <iostream>
 #include <vector>
@@ -59,7 +59,7 @@ private:
 };
 
 int main(int argc, char** argv) {
-    const std::string port = argc > 1 ? argv[1] : "8022";
+    const std::string port = argc > 1 ? argv[1] : "8023";
     const auto address = sylar::Address::LookupAny("127.0.0.1:" + port);
     if (!address) {
         std::cerr << "usage: chat_room [PORT]\n";

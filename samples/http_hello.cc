@@ -43,7 +43,10 @@ void AddRoutes(ServletDispatch& routes) {
 int main(int argc, char** argv) try {
     const std::string port = argc > 1 ? argv[1] : "8080";
     const auto address = sylar::Address::LookupAny("127.0.0.1:" + port);
-    if (!address) throw std::invalid_argument("usage: http_hello [PORT [FOLDER]]");
+    if (!address) {
+        std::cerr << "usage: http_hello [PORT [FOLDER]]\n";
+        return 2;
+    }
 
     sylar::IOManager workers;
     const auto server = std::make_shared<HttpServer>(true, &workers);
@@ -53,5 +56,5 @@ int main(int argc, char** argv) try {
     std::cout << "Serving http://" << *server->getSocks()[0]->getLocalAddress() << std::endl;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
-    return 2;
+    return 1;
 }

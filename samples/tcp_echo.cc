@@ -22,7 +22,7 @@ private:
 };
 
 int main(int argc, char** argv) {
-    const std::string port = argc > 1 ? argv[argc - 1] : "8020";
+    const std::string port = argc > 1 ? argv[1] : "8020";
     const auto address = sylar::Address::LookupAny("127.0.0.1:" + port);
     if (!address) {
         std::cerr << "usage: tcp_echo [PORT]\n";

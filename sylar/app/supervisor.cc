@@ -10,7 +10,7 @@
 #include "sylar/app/signals.h"
 #include "sylar/app/standard_streams.h"
 #include "sylar/log/logger.h"
-#include "sylar/net/socket_use.h"
+#include "sylar/net/dead_socket.h"
 
 namespace sylar::detail {
 namespace {

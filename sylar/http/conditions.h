@@ -1,3 +1,4 @@
+// Conditional and range requests. Any thread may call these, and none parks.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The dates of HTTP. Any thread may call these, and none parks.
 #pragma once
 
 #include <ctime>

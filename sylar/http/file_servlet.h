@@ -31,6 +31,7 @@ public:
     static void Mount(ServletDispatch& dispatch, const std::string& prefix, const std::string& root,
                       FileServletOptions options = {});
 
+    /// Any fibers and threads may call it at once. A shortage of descriptors or memory throws.
     int32_t handle(HttpRequest::ptr request, HttpResponse::ptr response,
                    HttpSession::ptr session) override;
 

@@ -1,3 +1,4 @@
+// Queries, form bodies and cookies. Any thread may call these, and none parks.
 #pragma once
 
 #include <optional>

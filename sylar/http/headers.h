@@ -13,7 +13,8 @@ namespace sylar::http {
 ///
 /// A field can never break the message around it: `add` and `set` throw `std::invalid_argument` for
 /// a name that is not a token, and for a value with CR, LF or any other control character but tab.
-/// The views that this class returns last until it is next changed.
+/// The views that this class returns last until it is next changed. It is for one thread at a time,
+/// and nothing here parks. A search by name reads all the fields.
 class HttpHeaders {
     struct Entry {
         uint32_t offset;

@@ -53,7 +53,7 @@ public:
         return doRequest(HttpMethod::POST, target, timeout, headers, std::move(body));
     }
 
-    /// Sends a copy of `request` that keeps the connection open.
+    /// Sends a copy of `request` that keeps the connection open. The result is never null.
     HttpResult::ptr doRequest(const HttpRequest::ptr& request, HttpTimeout timeout);
 
 private:

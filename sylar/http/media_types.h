@@ -1,3 +1,4 @@
+// Content types. Any thread may call these, and none parks.
 #pragma once
 
 #include <string_view>

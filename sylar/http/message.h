@@ -9,7 +9,8 @@
 
 namespace sylar::http {
 
-/// What requests and responses have in common. A message is plain data: nothing here parks.
+/// What requests and responses have in common. A message is plain data, for one thread at a
+/// time: nothing here parks.
 ///
 /// Whoever sends a message writes its Content-Length, Transfer-Encoding and Connection fields, so
 /// that they always agree with what follows them.

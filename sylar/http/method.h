@@ -1,3 +1,4 @@
+// Request methods. Any thread may call these, and none parks.
 #pragma once
 
 #include <cstdint>

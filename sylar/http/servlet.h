@@ -80,8 +80,8 @@ using Middleware = std::function<int32_t(const HttpRequest::ptr&, const HttpResp
 /// segment beats "{name}", which beats "{name...}". A route for GET also answers HEAD.
 ///
 /// Any thread may change the routes while the server runs; a request keeps the ones it started
-/// with. Adding a route again replaces it. A null servlet, or a malformed path or pattern, throws
-/// `std::invalid_argument`.
+/// with. None of those calls parks. Adding a route again replaces it. A null servlet, or a
+/// malformed path or pattern, throws `std::invalid_argument`.
 class ServletDispatch : public Servlet {
 public:
     using ptr = std::shared_ptr<ServletDispatch>;

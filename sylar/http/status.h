@@ -1,3 +1,4 @@
+// Status codes. Any thread may call these, and none parks.
 #pragma once
 
 #include <cstdint>

@@ -42,7 +42,7 @@ constexpr bool IsSendable(WSCloseCode code) noexcept {
            (number >= 3000 && number <= 4999);
 }
 
-/// A whole message, with its fragments joined.
+/// A whole message, with its fragments joined. It is plain data, for one thread at a time.
 class WSFrameMessage {
 public:
     using ptr = std::shared_ptr<WSFrameMessage>;

@@ -17,6 +17,7 @@ namespace sylar {
 /// Writing overwrites or appends at the cursor. A read throws `std::out_of_range` if the input
 /// ends too soon, and `std::range_error` if a varint does not fit its type; either way the cursor
 /// stays. A length in the input never allocates more than is there. It is for one thread at a time.
+/// Nothing here parks: the two file calls block the thread.
 class ByteArray {
 public:
     using ptr = std::shared_ptr<ByteArray>;

@@ -21,6 +21,7 @@ struct DialOptions {
 /// Connects over TCP to "name:port", "1.2.3.4:port" or "[::1]:port", parking meanwhile. It tries
 /// each address of a name in turn, and gives each a share of the time, so that one that never
 /// answers does not use up the others'. Null on failure, with the cause in errno and `error`.
+/// Any thread may call it; outside a fiber it blocks the thread.
 Socket::ptr Dial(const std::string& hostAndPort, const DialOptions& options = {},
                  NetError* error = nullptr);
 

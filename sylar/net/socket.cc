@@ -9,6 +9,7 @@
 #include "sylar/base/system_calls.h"
 #include "sylar/config/config.h"
 #include "sylar/io/held_calls.h"
+#include "sylar/net/dead_socket.h"
 #include "sylar/net/socket_use.h"
 
 namespace sylar {
@@ -50,6 +51,8 @@ Clock::duration detail::DefaultConnectTimeout() {
     return StandingTimeout(std::chrono::milliseconds(g_connectTimeout->getValue()));
 }
 
+Address::ptr detail::LocalAddressOf(int fd) { return QueryAddress(fd, getsockname); }
+
 Socket::ptr Socket::CreateTCP(const Address::ptr& address) {
     return std::make_shared<Socket>(address ? address->getFamily() : AF_UNSPEC, TCP);
 }
@@ -62,7 +65,7 @@ Socket::ptr Socket::Adopt(int fd) {
     int type = 0;
     socklen_t size = sizeof type;
     if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) != 0) return nullptr;
-    const Address::ptr local = QueryAddress(fd, getsockname);
+    const Address::ptr local = detail::LocalAddressOf(fd);
     if (!local || fcntl(fd, F_SETFD, FD_CLOEXEC) != 0) return nullptr;
 
     ptr socket(new Socket(io::Adopt(fd), local->getFamily(), type, 0));
@@ -234,7 +237,7 @@ Address::ptr Socket::getLocalAddress() const {
     if (m_local) return m_local;
     const ErrnoGuard keepErrno;
     const Use use(*this);
-    const Address::ptr address = use ? QueryAddress(m_fd, getsockname) : nullptr;
+    const Address::ptr address = use ? detail::LocalAddressOf(m_fd) : nullptr;
     return address ? address : std::make_shared<UnknownAddress>();
 }
 

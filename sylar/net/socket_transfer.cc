@@ -1,10 +1,13 @@
 // A Socket's reads and writes.
 #include <algorithm>
 #include <climits>
+#include <csignal>
 #include <span>
 
 #include "sylar/base/compiler.h"
+#include "sylar/base/system_calls.h"
 #include "sylar/io/held_calls.h"
+#include "sylar/io/iovec_cursor.h"
 #include "sylar/net/socket.h"
 #include "sylar/net/socket_use.h"
 
@@ -22,6 +25,23 @@ template <class Send>
     const ssize_t result = send(limit);
     if (SYLAR_LIKELY(result >= 0) || errno != ETIMEDOUT || timeout.given()) return result;
     return send(io::Limit(Deadline::Immediate()));
+}
+
+// sendfile has no MSG_NOSIGNAL. So the signal is blocked, and taken if the call may have raised it.
+// The mask is the thread's: no other fiber may run meanwhile.
+ssize_t TrySendFileWithoutSignal(int socket, int file, off_t& offset, size_t size) {
+    const ThreadBlockingScope noSwitch;
+    sigset_t pipe;
+    sigset_t before;
+    sigemptyset(&pipe);
+    sigaddset(&pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe, &before);
+    const ssize_t count = io::SendFile(socket, file, &offset, size, Deadline::Immediate());
+
+    const ErrnoGuard keepErrno;
+    if (count != static_cast<ssize_t>(size)) detail::TakePendingSignal(pipe);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return count;
 }
 
 }  // namespace
@@ -77,11 +97,9 @@ ssize_t Socket::receiveMessage(iovec* buffers, size_t count, Address* from, int 
     }
     sockaddr_storage storage;
     auto* sender = reinterpret_cast<sockaddr*>(&storage);
-    msghdr message{};
+    msghdr message = detail::MessageOf({buffers, std::min<size_t>(count, IOV_MAX)});
     message.msg_name = from ? sender : nullptr;
     message.msg_namelen = from ? sizeof storage : 0;
-    message.msg_iov = buffers;
-    message.msg_iovlen = std::min<size_t>(count, IOV_MAX);
     const io::Limit limit = LimitUnlessDontWait(flags, recvDeadline(timeout));
     // The kernel copies a message's header and parts, which is a tenth of a small datagram's cost.
     const ssize_t result = from && count == 1
@@ -96,11 +114,9 @@ ssize_t Socket::sendMessage(const iovec* buffers, size_t count, const Address* t
                             Timeout timeout) {
     const Use use(*this);
     if (!use) return -1;
-    msghdr message{};
+    msghdr message = detail::MessageOf({buffers, count});
     message.msg_name = to ? const_cast<sockaddr*>(to->getAddr()) : nullptr;
     message.msg_namelen = to ? to->getAddrLen() : 0;
-    message.msg_iov = const_cast<iovec*>(buffers);
-    message.msg_iovlen = count;
     const io::Limit limit = LimitUnlessDontWait(flags, sendDeadline(timeout));
     const auto attempt = [&](const io::Limit& until) {
         return to && count == 1
@@ -119,8 +135,7 @@ ssize_t Socket::send(const iovec* buffers, size_t count, int flags, Timeout time
     // The kernel takes IOV_MAX parts at a time.
     ssize_t total = 0;
     for (; count > IOV_MAX && m_type == TCP; buffers += IOV_MAX, count -= IOV_MAX) {
-        ssize_t size = 0;
-        for (const iovec& part : std::span(buffers, IOV_MAX)) size += part.iov_len;
+        const auto size = static_cast<ssize_t>(detail::TotalSize({buffers, IOV_MAX}));
         const ssize_t result = sendMessage(buffers, IOV_MAX, nullptr, flags, timeout);
         if (result < 0) return total > 0 ? total : result;
         total += result;
@@ -137,6 +152,29 @@ bool Socket::sendAll(std::string_view data, Timeout timeout) {
         data.remove_prefix(count);
     } while (!data.empty());
     return true;
+}
+
+ssize_t Socket::sendFile(int file, off_t offset, size_t size, Timeout timeout) {
+    const Use use(*this);
+    if (!use) return -1;
+    detail::FlushHeldSends();
+    const Deadline deadline = sendDeadline(timeout);
+    size_t total = 0;
+    for (bool expired = false; total < size;) {
+        const ssize_t count = TrySendFileWithoutSignal(m_fd, file, offset, size - total);
+        if (count == 0) break;
+        if (count > 0) total += count;
+        if (total == size) break;
+        if (!expired && (count > 0 || errno == ETIMEDOUT)) {
+            // As in `send`, room that was too little to wake us gets one more try.
+            if (io::Wait(m_fd, POLLOUT, deadline) >= 0) continue;
+            expired = errno == ETIMEDOUT;
+            if (expired) continue;
+        }
+        if (total == 0) return failed(-1, timeout);
+        break;
+    }
+    return sent(static_cast<ssize_t>(total), timeout);
 }
 
 ssize_t Socket::recvFrom(void* buffer, size_t size, const Address::ptr& from, int flags,

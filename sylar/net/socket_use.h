@@ -57,12 +57,8 @@ struct alignas(64) TrafficCounters {
 /// The setting `tcp.connect.timeout`.
 Clock::duration DefaultConnectTimeout();
 
-/// Removes the file at `address` if it is a socket which nobody holds any more.
-void RemoveDeadSocket(const UnixAddress& address);
-
-/// Binds to a path at which a file exists, if that is a socket which nobody holds any more. Fails
-/// with EADDRINUSE otherwise.
-bool BindOverDeadSocket(int fd, const UnixAddress& address);
+/// The address that a socket is bound to, or null with errno.
+Address::ptr LocalAddressOf(int fd);
 
 }  // namespace detail
 }  // namespace sylar

@@ -8,7 +8,8 @@
 
 namespace sylar {
 
-/// A stream of bytes in both directions, whose calls may park.
+/// A stream of bytes in both directions, whose calls may park. Who may call them at the same time
+/// is for the subclass to say.
 ///
 /// Each call returns a count of bytes, 0 if the stream has ended (or `size` is 0), or -1 with the
 /// cause in errno. A ByteArray is written to, or read from, at its cursor, which moves.

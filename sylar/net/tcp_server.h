@@ -18,7 +18,8 @@ class IOManager;
 /// worker. It must be owned by a `shared_ptr`.
 ///
 /// Set it up from one thread: options, then `bind` or `adopt`, then `start`. After that any thread
-/// may replace the certificates, read the counters, stop it and join it.
+/// may replace the certificates, read the counters, stop it and join it. Only `join` and
+/// `loadCertificates` wait for anything, and `bind` for a moment over a dead Unix socket.
 class TcpServer : public std::enable_shared_from_this<TcpServer> {
 public:
     using ptr = std::shared_ptr<TcpServer>;

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "sylar/base/errno_guard.h"
+#include "sylar/io/iovec_cursor.h"
 #include "sylar/net/openssl_errors.h"
 
 namespace sylar::detail {
@@ -33,9 +34,8 @@ std::unique_lock<FiberMutex> TakeTurn(FiberMutex& mutex, Timeout timeout) {
 // Walks over the parts of a gathering write, and joins small ones so that they share a record.
 class PlaintextCursor {
 public:
-    explicit PlaintextCursor(std::span<const iovec> parts) : m_parts(parts) {
-        for (const iovec& part : parts) m_left += part.iov_len;
-    }
+    explicit PlaintextCursor(std::span<const iovec> parts)
+        : m_cursor(parts), m_left(TotalSize(parts)) {}
 
     size_t left() const { return m_left; }
 
@@ -56,18 +56,16 @@ public:
 
 private:
     std::string_view take(size_t most) {
-        for (; m_part.empty(); m_parts = m_parts.subspan(1)) {
-            m_part = {static_cast<const char*>(m_parts[0].iov_base), m_parts[0].iov_len};
-        }
-        const std::string_view piece = m_part.substr(0, most);
-        m_part.remove_prefix(piece.size());
+        const iovec part = m_cursor.next().front();
+        const std::string_view piece(static_cast<const char*>(part.iov_base),
+                                     std::min(part.iov_len, most));
+        m_cursor.advance(piece.size());
         m_left -= piece.size();
         return piece;
     }
 
-    std::span<const iovec> m_parts;
-    std::string_view m_part;
-    size_t m_left = 0;
+    IovecCursor m_cursor;
+    size_t m_left;
     std::string m_joined;
 };
 

@@ -331,7 +331,8 @@ TEST_CASE("a request that its handler keeps does not keep the connection", "[htt
     rig.routes.addServlet("/", [&](auto, auto, auto session) { return !kept.push(session); });
     rig.start();
     CHECK(Receive(*rig.sent("GET / HTTP/1.0\r\n\r\n")).starts_with("HTTP/1.0 200"));
-    CHECK_FALSE((*kept.pop())->getSocket());
+    const HttpSession::ptr session = *kept.pop();
+    WaitUntil([&] { return !session->getSocket(); });
 }
 
 TEST_CASE("an observer that throws leaves nothing for the next client", "[http][server]") {
