@@ -1,9 +1,11 @@
 // One blocking function, which knows nothing of fibers, run on threads and then on fibers.
+#include <err.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -19,10 +21,16 @@ std::mutex g_mutex;
 std::set<pid_t> g_threadsUsed;
 int g_answers = 0;
 
-/// End 0 asks and waits for the answer; end 1 takes 100 ms to give it.
-void Converse(int fd, int end) {
+struct End {
+    int fd;
+    bool asks;
+};
+
+/// One end asks and waits for the answer; the other takes 100 ms to give it.
+void Converse(End end) {
+    const int fd = end.fd;
     char byte = '?';
-    if (end == 0) {
+    if (end.asks) {
         const bool answered = write(fd, &byte, 1) == 1 && read(fd, &byte, 1) == 1;
         const std::lock_guard lock(g_mutex);
         g_answers += answered;
@@ -34,23 +42,24 @@ void Converse(int fd, int end) {
     close(fd);
 }
 
-template <class Start>
-void StartConversations(Start start) {
+std::vector<End> OpenConversations() {
+    std::vector<End> ends;
     for (int client = 0; client < kClients; ++client) {
-        int ends[2];
-        if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return std::perror("socketpair");
-        for (const int end : {0, 1}) start([fd = ends[end], end] { Converse(fd, end); });
+        int pair[2];
+        if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0) err(EXIT_FAILURE, "socketpair");
+        ends.insert(ends.end(), {{pair[0], true}, {pair[1], false}});
     }
+    return ends;
 }
 
 void RunOnThreads() {
     std::vector<std::jthread> threads;
-    StartConversations([&](auto body) { threads.emplace_back(body); });
+    for (const End end : OpenConversations()) threads.emplace_back(Converse, end);
 }
 
 void RunOnFibers() {
     sylar::IOManager manager(1, false);
-    StartConversations([&](auto body) { manager.schedule(body); });
+    for (const End end : OpenConversations()) manager.schedule([end] { Converse(end); });
 }
 
 void Report(const char* name, void (*run)()) {

@@ -116,7 +116,8 @@ template <class Attempt>
     return call.metShutdown(got) ? call.partial(0) : got;
 }
 
-ssize_t ReceiveSome(FdCall& call, void* buffer, size_t size) noexcept {
+[[gnu::always_inline]] inline ssize_t ReceiveSome(FdCall& call, void* buffer,
+                                                  size_t size) noexcept {
     if (UsesLowWaterMarks()) return ReceiveAsMessage(call, {buffer, size}, 0);
     return ReceivePlainly(call, size, [&] { return recv(call.fd(), buffer, size, MSG_DONTWAIT); });
 }

@@ -1,5 +1,5 @@
 // Random sequences of descriptor operations, run on a thread and on a fiber. The kernel's results
-// on the thread are the reference.
+// on the thread are the reference. DIFFERENTIAL_SEEDS (40) sets how many sequences.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>

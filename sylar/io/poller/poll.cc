@@ -33,11 +33,11 @@ int PollPoller::arm(PollToken token, short events, bool /*probablyArmed*/) noexc
     if (token.fd >= std::ssize(m_places)) m_places.resize(static_cast<size_t>(token.fd) + 1);
     Place& place = m_places[token.fd];
     if (place.index == kUnarmed) {
-        m_interests.push_back({token.fd, 0, 0});
-        place.index = m_interests.size() - 1;
+        if (m_armed == m_room.size()) m_room.insert(m_room.begin(), m_armed + 1, pollfd{});
+        place.index = m_armed++;
     }
     place.generation = token.generation;
-    m_interests[place.index].events = events;
+    interestAt(place.index) = {token.fd, events, 0};
     return 0;
 } catch (const std::bad_alloc&) {
     return ENOMEM;
@@ -46,15 +46,14 @@ int PollPoller::arm(PollToken token, short events, bool /*probablyArmed*/) noexc
 void PollPoller::disarm(int fd) noexcept {
     if (static_cast<size_t>(fd) >= m_places.size() || m_places[fd].index == kUnarmed) return;
     const uint32_t index = m_places[fd].index;
-    m_interests[index] = m_interests.back();
-    m_places[m_interests[index].fd].index = index;
+    interestAt(index) = interestAt(--m_armed);
+    m_places[interestAt(index).fd].index = index;
     m_places[fd].index = kUnarmed;
-    m_interests.pop_back();
 }
 
 std::span<const PollEvent> PollPoller::wait(Deadline deadline) noexcept {
-    PollList(m_interests, deadline);
-    return report(m_interests);
+    PollList(interests(), deadline);
+    return report(interests());
 }
 
 std::span<const PollEvent> PollPoller::report(std::span<const pollfd> entries) noexcept {

@@ -25,11 +25,12 @@ public:
     void disarm(int fd) noexcept override;
     std::span<const PollEvent> wait(Deadline deadline) noexcept override;
 
-    bool empty() const noexcept { return m_interests.empty(); }
+    bool empty() const noexcept { return m_armed == 0; }
 
 protected:
-    /// One entry for each armed descriptor, in no order.
-    std::span<pollfd> interests() noexcept { return m_interests; }
+    /// One entry for each armed descriptor, mostly with the newest first. They are the likeliest to
+    /// be ready, and Linux's `poll` joins no more wait queues once it has found one that is.
+    std::span<pollfd> interests() noexcept { return std::span(m_room).last(m_armed); }
 
     /// As `poll`. Whatever happens, it sets each entry's `revents`.
     static void PollList(std::span<pollfd> entries, Deadline deadline) noexcept;
@@ -41,11 +42,14 @@ private:
     static constexpr uint32_t kUnarmed = UINT32_MAX;
 
     struct Place {
-        uint32_t index = kUnarmed;  // In m_interests.
+        uint32_t index = kUnarmed;  // In m_room, from its end.
         uint32_t generation = 0;
     };
 
-    std::vector<pollfd> m_interests;
+    pollfd& interestAt(size_t index) noexcept { return m_room[m_room.size() - 1 - index]; }
+
+    std::vector<pollfd> m_room;  // It fills from its end.
+    size_t m_armed = 0;
     std::vector<Place> m_places;  // By descriptor.
     std::vector<PollEvent> m_events;
 };
