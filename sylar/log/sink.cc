@@ -24,6 +24,16 @@ using SinksByName = std::map<std::pair<int, std::string>, LogSink*>;  // Guarded
 
 std::atomic<LogSink*> g_sinks{nullptr};  // Written under g_logSetupLock.
 
+// On plain x86-64 the builtin asks for a shared copy, and the store then waits for the other core
+// after all.
+void PrefetchForWriting(const char& byte) noexcept {
+#ifdef __x86_64__
+    asm("prefetchw %0" : : "m"(byte));
+#else
+    __builtin_prefetch(&byte, 1);
+#endif
+}
+
 }  // namespace
 
 LogSink& LogSink::OfStream(int fd) { return Find(fd == STDOUT_FILENO ? "stdout" : "stderr", fd); }
@@ -98,8 +108,8 @@ bool LogSink::tryBuffer(std::string_view line) {
         m_offset += line.size();
         // The writer's core read this memory last. Fetch it before the next lines need it.
         if (m_capacity - m_offset > kPrefetchAhead + 64) {
-            __builtin_prefetch(&m_ring[m_offset + kPrefetchAhead], 1);
-            __builtin_prefetch(&m_ring[m_offset + kPrefetchAhead + 64], 1);
+            PrefetchForWriting(m_ring[m_offset + kPrefetchAhead]);
+            PrefetchForWriting(m_ring[m_offset + kPrefetchAhead + 64]);
         }
     } else {
         line.copy(&m_ring[m_offset], untilEnd);
