@@ -79,18 +79,17 @@ void AppendLogText(LogText& out, std::string_view text) {
     for (;; text.remove_prefix(1)) {
         MovePlainPrefix(out, text, kSpecialInLog);
         if (text.empty()) return;
+        const bool lead = static_cast<uint8_t>(text[0]) == kLeadOfHighControls;
         if (text[0] == '\n' && text.size() > 1) {
             Append(out, "\n\t");
-        } else if (text[0] == '\n' || text[0] == '\t' || text.starts_with("\r\n")) {
-            out.push_back(text[0]);
-        } else if (static_cast<uint8_t>(text[0]) != kLeadOfHighControls) {
-            AppendHexByte(out, text[0]);
-        } else if (text.size() > 1 && (text[1] & 0xe0) == 0x80) {
+        } else if (lead && text.size() > 1 && (text[1] & 0xe0) == 0x80) {
             AppendHexByte(out, text[0]);
             AppendHexByte(out, text[1]);
             text.remove_prefix(1);
-        } else {
+        } else if (lead || text[0] == '\n' || text[0] == '\t' || text.starts_with("\r\n")) {
             out.push_back(text[0]);
+        } else {
+            AppendHexByte(out, text[0]);
         }
     }
 }
