@@ -6,6 +6,7 @@
 
 #include "sylar/app/listen_address.h"
 #include "sylar/app/notice.h"
+#include "sylar/net/socket_use.h"
 
 namespace sylar::detail {
 namespace {
@@ -16,13 +17,6 @@ std::string ListenerNameFor(const Address& address) {
 }
 
 }  // namespace
-
-Address::ptr LocalAddressOf(int socket) {
-    sockaddr_storage storage{};
-    auto* address = reinterpret_cast<sockaddr*>(&storage);
-    socklen_t length = sizeof storage;
-    return getsockname(socket, address, &length) == 0 ? Address::Create(address, length) : nullptr;
-}
 
 ListenerStock::ListenerStock(std::vector<SharedListener> inherited) {
     for (SharedListener& listener : inherited) {

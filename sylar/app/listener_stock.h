@@ -40,7 +40,4 @@ private:
     std::vector<std::pair<Socket::ptr, std::string>> m_supplied;  // With their names.
 };
 
-/// The address that a socket is bound to, or null.
-Address::ptr LocalAddressOf(int socket);
-
 }  // namespace sylar::detail

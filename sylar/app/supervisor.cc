@@ -4,7 +4,6 @@
 #include <csignal>
 
 #include "sylar/app/daemon.h"
-#include "sylar/app/listener_stock.h"
 #include "sylar/app/notice.h"
 #include "sylar/app/settings.h"
 #include "sylar/app/signals.h"
