@@ -5,7 +5,6 @@
 
 #include "sylar/base/spinlock.h"
 #include "sylar/log.h"
-#include "tests/support/temp_dir.h"
 
 namespace sylar::test {
 
