@@ -60,7 +60,9 @@ foreach(layer base log config thread fiber timer scheduler sync io hook net http
     sylar_add_test(${layer} unit ${layer}_test)
 endforeach()
 
+# What these two test shows only in optimised code, and in a module that hides its symbols.
 set_source_files_properties(scheduler/programs/moving_fiber.cc PROPERTIES COMPILE_OPTIONS -O2)
+set_target_properties(probe_module PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 add_subdirectory(conformance)
 add_subdirectory(soak)

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <cstring>
+
 #include "sylar/base/kernel_thread.h"
 #include "sylar/base/parker.h"
 
@@ -25,6 +27,7 @@ constexpr size_t kKernelNameSize = 16;
 
 SYLAR_THREAD_LOCAL pid_t t_threadId = 0;
 SYLAR_THREAD_LOCAL char t_threadName[64] = {};
+SYLAR_THREAD_LOCAL size_t t_threadNameSize = 0;
 
 // A forked child has a new thread id and none of the runtime: it goes on as a plain thread.
 const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
@@ -42,12 +45,16 @@ pid_t GetThreadId() noexcept {
 uint64_t GetFiberId() noexcept { return detail::t_fiber ? detail::t_fiber->fiberId() : 0; }
 
 std::string_view GetThreadName() noexcept {
-    if (t_threadName[0] == 0) pthread_getname_np(pthread_self(), t_threadName, sizeof t_threadName);
-    return t_threadName;
+    if (SYLAR_UNLIKELY(t_threadNameSize == 0)) {
+        pthread_getname_np(pthread_self(), t_threadName, sizeof t_threadName);
+        t_threadNameSize = std::strlen(t_threadName);
+    }
+    return {t_threadName, t_threadNameSize};
 }
 
 void SetThreadName(std::string_view name) noexcept {
     t_threadName[name.copy(t_threadName, sizeof t_threadName - 1)] = 0;
+    t_threadNameSize = std::strlen(t_threadName);
     char shortName[kKernelNameSize] = {};
     name.copy(shortName, sizeof shortName - 1);
     detail::SetKernelThreadName(shortName);

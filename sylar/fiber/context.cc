@@ -30,7 +30,8 @@ extern "C" {
 #if defined(__x86_64__) && defined(__ELF__)
 // jump_fcontext is entered by a call and left by a jump, so the processor expects one return more
 // than it gets. Entering it by a jump, and returning here, keeps calls and returns paired: fibers
-// that parked along the same path then unwind it with every return predicted.
+// that parked along the same path then unwind it with every return predicted. It is passed in, for
+// its symbol's name differs between versions of Boost.
 asm(R"(
     .pushsection .text.sylar_balanced_jump, "ax", @progbits
     .globl sylar_balanced_jump
@@ -41,7 +42,7 @@ sylar_balanced_jump:
     .cfi_adjust_cfa_offset 8
     lea 1f(%rip), %rax
     push %rax
-    jmp jump_fcontext@PLT
+    jmp *%rdx
 1:  add $8, %rsp
     .cfi_adjust_cfa_offset -8
     ret

@@ -17,7 +17,8 @@ namespace sylar::detail {
 
 using Registers = boost::context::detail::fcontext_t;
 
-extern "C" boost::context::detail::transfer_t sylar_balanced_jump(Registers to, void* data);
+extern "C" boost::context::detail::transfer_t sylar_balanced_jump(
+    Registers to, void* data, decltype(boost::context::detail::jump_fcontext)* jump);
 
 /// The last step of a switch. It is separate, and inline, because the jump leaves the processor's
 /// return predictions one call out of step: each function around it would return slowly.
@@ -32,7 +33,7 @@ struct Jump {
     /// For a jump under several calls, which keeps the predictions in step where it can.
     [[gnu::always_inline]] void performNested() const noexcept {
 #if defined(__x86_64__) && defined(__ELF__)
-        if (to) Land(sylar_balanced_jump(to, from));
+        if (to) Land(sylar_balanced_jump(to, from, boost::context::detail::jump_fcontext));
 #else
         perform();
 #endif

@@ -76,15 +76,13 @@ public:
     /// Runs `callable` on a fiber, on the worker with the kernel id `thread`, or on any. An
     /// exception that escapes is logged. Never parks. Throws `std::invalid_argument` if `thread`
     /// is not one of `threadIds()`.
-    template <class F>
-    requires std::is_invocable_v < std::decay_t<F>
-    & > void schedule(F&& callable, int thread = -1) {
+    template <TaskCallable F>
+    void schedule(F&& callable, int thread = -1) {
         submit(detail::Task::Make(std::forward<F>(callable)), thread);
     }
 
-    template <class F>
-    requires std::is_invocable_v < std::decay_t<F>
-    & > void schedule(F&& callable, TaskOptions options) {
+    template <TaskCallable F>
+    void schedule(F&& callable, TaskOptions options) {
         submit(detail::Task::Make(std::forward<F>(callable)), std::move(options));
     }
 

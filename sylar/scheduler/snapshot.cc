@@ -111,20 +111,16 @@ bool Snapshot::awaitFilled(Clock::duration patience) const noexcept {
         trace.depth = CaptureBacktrace(trace.frames, kOwnFrames);
         add(running, {.running = true}, trace);
     }
-    if (m_entries.size() < m_entries.capacity()) {
-        worker.forEachFiber(!inSignal,
-                            [&](Fiber& fiber, Context& context, Clock::time_point since) {
-                                if (&fiber == &running || m_entries.size() == m_entries.capacity())
-                                    return;
-                                const char* waitsFor = fiber.waitsFor();
-                                if (!waitsFor && Worker::IsHeld(fiber))
-                                    waitsFor = "schedule or swapIn";
-                                trace = {};
-                                if (fiber.getState() != Fiber::INIT)
-                                    trace.depth = context.backtrace(trace.frames);
-                                add(fiber, {.waitsFor = waitsFor, .since = since}, trace);
-                            });
-    }
+    const auto full = [this] { return m_entries.size() == m_entries.capacity(); };
+    const auto addSuspended = [&](Fiber& fiber, Context& context, Clock::time_point since) {
+        if (&fiber == &running || full()) return;
+        const char* waitsFor = fiber.waitsFor();
+        if (!waitsFor && Worker::IsHeld(fiber)) waitsFor = "schedule or swapIn";
+        trace = {};
+        if (fiber.getState() != Fiber::INIT) trace.depth = context.backtrace(trace.frames);
+        add(fiber, {.waitsFor = waitsFor, .since = since}, trace);
+    };
+    if (!full()) worker.forEachFiber(!inSignal, addSuspended);
     m_filled = true;
 }
 

@@ -13,6 +13,10 @@
 
 namespace sylar {
 
+/// Something that can be stored, and then called without arguments.
+template <class F>
+concept TaskCallable = std::is_invocable_v<std::add_lvalue_reference_t<std::decay_t<F>>>;
+
 /// How to run a task.
 struct TaskOptions {
     /// Shown in dumps, overflow reports and the watchdog's lines.

@@ -81,6 +81,23 @@ struct OnBoost {
     }
 };
 
+/// The least that a round trip between two cores can cost: one cache line goes each way.
+void RoundTripBySpinning(State& state) {
+    alignas(128) std::atomic<uint64_t> asked{0};
+    alignas(128) std::atomic<uint64_t> answered{0};
+    const std::jthread partner([&](const std::stop_token& stop) {
+        for (uint64_t seen = 0; !stop.stop_requested();) {
+            if (asked != seen) answered.store(++seen, std::memory_order_release);
+        }
+    });
+    uint64_t round = 0;
+    for (auto _ : state) {
+        asked.store(++round, std::memory_order_release);
+        while (answered != round) {
+        }
+    }
+}
+
 template <class On, Placement kPlacement>
 void RoundTrip(State& state) {
     typename On::Pipe there(1), back(1);
@@ -191,6 +208,11 @@ const bench::Row kRows[] = {
                            RoundTrip<OnBoost, kOne>, bench::Faster(3, 5))),
     bench::Row(BesideBoost("Channel round trip, two workers", RoundTrip<OnSylar, kTwo>,
                            RoundTrip<OnBoost, kTwo>, bench::Faster(10, 40))),
+    bench::Row({.what = "The same, beside the limit",
+                .ours = bench::Timed(RoundTrip<OnSylar, kTwo>),
+                .referenceName = "two spinners",
+                .reference = bench::Timed(RoundTripBySpinning),
+                .target = bench::AtMost(0)}),
     bench::Row(BesideBoost("Channel stream, one worker", Stream<OnSylar, kOne>,
                            Stream<OnBoost, kOne>, {})),
     bench::Row(BesideBoost("Channel stream, two workers", Stream<OnSylar, kTwo>,
