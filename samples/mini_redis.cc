@@ -3,14 +3,13 @@
 //   mini_redis 6380
 //   redis-cli -p 6380 set greeting hello
 //   redis-benchmark -p 6380 -t set,get -P 16
-#include <strings.h>
-
 #include <charconv>
 #include <iostream>
 #include <optional>
 #include <unordered_map>
 #include <vector>
 
+#include "sylar/base/text.h"
 #include "sylar/streams/buffered_stream.h"
 #include "sylar/tcp_server.h"
 
@@ -73,8 +72,7 @@ private:
 
     std::string execute(Command& command) {
         const auto is = [&](std::string_view name, size_t size) {
-            return command.size() == size && command[0].size() == name.size() &&
-                   strncasecmp(command[0].data(), name.data(), name.size()) == 0;
+            return command.size() == size && sylar::EqualsIgnoreCase(command[0], name);
         };
         if (is("GET", 2)) {
             const auto found = m_values.find(command[1]);

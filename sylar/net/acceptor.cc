@@ -25,6 +25,7 @@ void TcpServer::Engine::Acceptor::run() {
         awaitRoom(lock);
         lock.unlock();
         if (m_engine.m_server.isDraining()) return;
+        awaitClient();
         if (acceptOne(Deadline::Never())) {
             pause = kShortestAcceptPause;
         } else if (!m_listener.socket()->isValid()) {
@@ -41,6 +42,12 @@ void TcpServer::Engine::Acceptor::emptyQueue() {
         if (const Spinlock::Lock lock(m_engine.m_lock); m_engine.isFull()) return;
         if (!acceptOne(Deadline::Immediate()) && !ConcernsOneConnection(errno)) return;
     }
+}
+
+// accept builds a whole socket before it finds the queue empty, so looking first costs far less.
+void TcpServer::Engine::Acceptor::awaitClient() {
+    const Socket& listener = *m_listener.socket();
+    if (const Socket::Use use(listener); use) io::Wait(listener.m_fd, POLLIN);
 }
 
 // False, with errno, if nothing was taken from the queue.

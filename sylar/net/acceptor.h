@@ -25,6 +25,7 @@ public:
     void emptyQueue();
 
 private:
+    void awaitClient();
     bool acceptOne(Deadline deadline);
     void awaitRoom(Spinlock::Lock& lock);
     bool takePlace();

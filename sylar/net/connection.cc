@@ -87,6 +87,7 @@ bool Connection::enter() noexcept {
     const TcpServerOptions& options = m_server->m_options;
     auto* secure = dynamic_cast<SSLSocket*>(m_socket.get());
     m_greeted = true;
+    m_secure = secure != nullptr;
     if (!secure && !options.proxyProtocol) return true;
 
     const Deadline deadline = StandingTimeout(options.handshakeTimeout);
@@ -116,7 +117,7 @@ void Connection::serve() noexcept {
 void Connection::Suspend(std::unique_ptr<Connection> connection) {
     Connection* const self = connection.get();
     Socket& socket = *self->m_socket;
-    const bool ready = socket.hasBufferedInput();
+    const bool ready = self->m_secure && socket.hasBufferedInput();
     const Clock::time_point now = CoarseNow();
     const Deadline expiry = self->m_resumeTimeout.deadlineOr(socket.m_recvTimeout, now);
 

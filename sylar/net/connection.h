@@ -59,6 +59,7 @@ private:
     Timeout m_resumeTimeout;
     bool m_resumeRequested = false;
     bool m_greeted = false;
+    bool m_secure = false;
 
     // Guarded by the set's lock.
     State m_state = State::busy;
