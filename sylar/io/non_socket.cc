@@ -22,12 +22,17 @@ ssize_t Transfer(VectorCall transfer, FdCall& call, Buffers parts) noexcept {
 template <class Plain>
 ssize_t AttemptOn(FdCall& call, ssize_t (*withoutWaiting)(int, Buffers), Buffers parts,
                   Plain plain) noexcept {
-    if (!call.context().lacksNoWait(call.direction())) {
-        const ssize_t moved = withoutWaiting(call.fd(), parts);
-        if (moved >= 0 || errno != EOPNOTSUPP) return moved;
-        call.context().noteLackOfNoWait(call.token(), call.direction());
+    if (call.context().lacksNoWait(call.direction())) return plain();
+    ssize_t moved = withoutWaiting(call.fd(), parts);
+    if (moved >= 0 || errno != EOPNOTSUPP) return moved;
+    moved = plain();
+    // A named pipe polls as idle, not as ended, until it has had its first writer.
+    if (moved < 0 && call.direction() == POLLIN && call.kind() == FdKind::pipe &&
+        IsPipeAtEnd(call.fd())) {
+        return 0;
     }
-    return plain();
+    if (moved != 0) call.context().noteLackOfNoWait(call.token(), call.direction());
+    return moved;
 }
 
 /// Fails with EAGAIN unless the descriptor is ready.

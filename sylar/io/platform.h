@@ -21,6 +21,9 @@ bool IsMemoryDevice(dev_t device) noexcept;
 /// Whether `fd` is the master of a pseudo-terminal, which `tcgetattr` does not describe.
 bool IsTerminalMaster(int fd) noexcept;
 
+/// Whether a pipe is known to be empty and to have no writer. Keeps errno.
+bool IsPipeAtEnd(int fd) noexcept;
+
 /// Linux's `sendfile`, for an `out` that has O_NONBLOCK or is always ready.
 ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept;
 

@@ -1,8 +1,11 @@
+#include <fcntl.h>
 #include <linux/major.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/sysmacros.h>
 
+#include "sylar/base/system_calls.h"
+#include "sylar/base/unique_fd.h"
 #include "sylar/io/platform.h"
 
 namespace sylar::detail {
@@ -23,6 +26,15 @@ bool IsMemoryDevice(dev_t device) noexcept {
 bool IsTerminalMaster(int fd) noexcept {
     unsigned number = 0;
     return ioctl(fd, TIOCGPTN, &number) == 0;
+}
+
+bool IsPipeAtEnd(int fd) noexcept {
+    const ErrnoGuard keepErrno;
+    int ends[2];
+    if (OpenPipe(ends) != 0) return false;
+    const UniqueFd reader(ends[0]);
+    const UniqueFd writer(ends[1]);
+    return tee(fd, writer.get(), 1, SPLICE_F_NONBLOCK) == 0;
 }
 
 ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept {

@@ -22,6 +22,8 @@ bool IsMemoryDevice(dev_t /*device*/) noexcept { return false; }
 
 bool IsTerminalMaster(int fd) noexcept { return ptsname(fd) != nullptr; }
 
+bool IsPipeAtEnd(int /*fd*/) noexcept { return false; }
+
 // Through a buffer: these systems' own calls serve only sockets, each with other arguments.
 ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept {
     size = std::min(size, size_t{64} << 10);

@@ -2,10 +2,12 @@
 #include <fcntl.h>
 #include <pty.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <sys/uio.h>
 
 #include "tests/conformance/harness.h"
+#include "tests/support/temp_dir.h"
 
 namespace sylar::conformance {
 
@@ -70,6 +72,20 @@ CASE(other_regular_file_ignores_its_mode) {
     const int file = TempFile("stored");
     CHECK(fcntl(file, F_SETFL, O_NONBLOCK) == 0);
     CHECK(Get(file) == "stored" && Get(file) == "" && Put(file, "more"));
+}
+
+CASE(other_named_pipe_is_at_its_end_while_it_has_no_writer) {
+    const test::TempDir folder;
+    const std::string path = folder.path("fifo");
+    CHECK(mkfifo(path.c_str(), 0600) == 0);
+    const int reader = open(path.c_str(), O_RDONLY | O_NONBLOCK);
+    CHECK(fcntl(reader, F_SETFL, 0) == 0 && Get(reader).empty() && Get(reader).empty());
+
+    const int writer = open(path.c_str(), O_WRONLY);
+    WaitOnce({reader, writer});
+    const std::string data = Pattern(kMiB / 4);
+    Task sender([&] { CHECK(Put(writer, data) && close(writer) == 0); });
+    CHECK(Drain(reader) == data && Get(reader).empty());
 }
 
 }  // namespace sylar::conformance
