@@ -215,12 +215,14 @@ void FdContext::armLater(int fd, Reactor& reactor) noexcept {
             awaited = true;
             if (!(events & (waiter.events | kAlwaysReported))) return false;
             if (waiter.role != WaiterRole::turn_taker) return !turnTakersOnly;
-            return events & kAlwaysReported || !(waiter.events & served);
+            const bool concernsAll = events & (kAlwaysReported | (waiter.events & kPeerClosed));
+            return concernsAll || !(waiter.events & served);
         },
         [&](FdWaiter& waiter) {
             waiter.fired = events;
-            if (released.add(waiter) && waiter.role == WaiterRole::turn_taker)
+            if (released.add(waiter) && waiter.role == WaiterRole::turn_taker) {
                 served |= waiter.events;
+            }
         });
     if (!reactor.isEdgeTriggered() || (!awaited && m_home != reactor.id())) arm(fd, reactor);
 }

@@ -40,6 +40,13 @@ CASE(end_by_shutdown_of_a_datagram_socket_gives_empty_reads) {
     }
 }
 
+CASE(end_by_shutdown_of_a_datagram_socket_reaches_every_reader) {
+    for (const Pair p : {UdpPair(), UnixPair(SOCK_DGRAM)}) {
+        Task closer = After(20, [&] { CHECK(shutdown(p.a, SHUT_RD) == 0); });
+        Parallel(8, [&](int) { CHECK(Get(p.a).empty()); });
+    }
+}
+
 CASE(end_by_a_lingering_close_waits_for_the_reader) {
     const Pair p = TcpPair();
     const size_t filled = Fill(p.a);
