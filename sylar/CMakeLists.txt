@@ -35,7 +35,8 @@ function(sylar_add_library name)
         CXX_VISIBILITY_PRESET default
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
     target_compile_definitions(${name} PRIVATE ${sylar_definitions})
-    target_compile_options(${name} PRIVATE
+    # The prefix would put the builder's own folders into every line that the library logs.
+    target_compile_options(${name} PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
         $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition -fno-plt>)
     target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
 endfunction()

@@ -17,11 +17,18 @@ namespace {
 
 /// Surrounds the making of a child. Descriptors that other threads create meanwhile are shared too.
 template <class Spawn>
-auto WhileSpawning(Spawn spawn) {
+auto WhileSharing(Spawn spawn) {
     FdContext::ShareAll();
     const auto result = spawn();
     FdContext::ShareAll();
     return result;
+}
+
+/// For a call that returns only in the parent.
+template <class Spawn>
+auto WhileSpawning(Spawn spawn) {
+    const SignalMaskForChild unblocked;
+    return WhileSharing(spawn);
 }
 
 /// For a call that waits for a child inside libc. The child inherits the caller's signal mask.
@@ -31,11 +38,8 @@ int WaitOnAnotherThread(Wait wait) {
     sigset_t mask;
     pthread_sigmask(SIG_BLOCK, nullptr, &mask);
     return OffWorker([&] {
-        sigset_t poolsMask;
-        pthread_sigmask(SIG_SETMASK, &mask, &poolsMask);
-        const int status = wait();
-        pthread_sigmask(SIG_SETMASK, &poolsMask, nullptr);
-        return status;
+        const SignalMaskForChild callers(&mask);
+        return wait();
     });
 }
 
@@ -70,7 +74,7 @@ pid_t vfork() noexcept { return _Fork(); }
 
 pid_t _Fork() noexcept {
     ExpectBareChild();
-    return WhileSpawning(SYLAR_LIBC(_Fork));
+    return WhileSharing(SYLAR_LIBC(_Fork));
 }
 
 int posix_spawn(pid_t* child, const char* path, const posix_spawn_file_actions_t* actions,

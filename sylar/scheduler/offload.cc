@@ -12,6 +12,13 @@
 namespace sylar {
 namespace detail {
 
+namespace {
+
+// Null except on the pool's threads, while they block signals.
+SYLAR_THREAD_LOCAL const sigset_t* t_startersMask = nullptr;
+
+}  // namespace
+
 // Every thread is running a job, searching (certain to look at the queue before it sleeps) or
 // idle. While jobs outnumber searchers and the limit allows, another thread is made to search.
 class OffloadPool {
@@ -82,6 +89,7 @@ private:
     }
 
     int startThread() noexcept {
+        pthread_sigmask(SIG_BLOCK, nullptr, &m_startersMask);
         return StartServiceThread(
             [](void* pool) -> void* { static_cast<OffloadPool*>(pool)->serve(); }, this);
     }
@@ -89,6 +97,10 @@ private:
     [[noreturn]] void serve() noexcept {
         SetThreadName("offload");
         t_insidePool = true;
+        Spinlock::Lock lock(m_lock);
+        const sigset_t startersMask = m_startersMask;
+        lock.unlock();
+        t_startersMask = &startersMask;
         for (;;) {
             OffloadJob& job = takeJob();
             errno = job.m_errno;
@@ -166,6 +178,7 @@ private:
     size_t m_running = 0;
     size_t m_searching = 0;
     size_t m_limit = kDefaultLimit;
+    sigset_t m_startersMask{};
 };
 
 namespace {
@@ -180,10 +193,23 @@ const uint64_t kOffloadLimitListener = [] {
     return limit->addListener([](uint32_t, uint32_t now) { g_offloadPool.setLimit(now); });
 }();
 
-const int kOffloadForkHandler =
-    pthread_atfork(nullptr, nullptr, [] { g_offloadPool.forgetAfterFork(); });
+const int kOffloadForkHandler = pthread_atfork(nullptr, nullptr, [] {
+    g_offloadPool.forgetAfterFork();
+    pthread_sigmask(SIG_SETMASK, std::exchange(t_startersMask, nullptr), nullptr);
+});
 
 }  // namespace
+
+SignalMaskForChild::SignalMaskForChild(const sigset_t* mask) noexcept
+    : m_startersMask(std::exchange(t_startersMask, nullptr)) {
+    if (m_startersMask) pthread_sigmask(SIG_SETMASK, mask ? mask : m_startersMask, &m_poolsMask);
+}
+
+SignalMaskForChild::~SignalMaskForChild() {
+    if (!m_startersMask) return;
+    pthread_sigmask(SIG_SETMASK, &m_poolsMask, nullptr);
+    t_startersMask = m_startersMask;
+}
 
 void OffloadJob::runToEnd() { g_offloadPool.execute(*this, nullptr, Deadline::Never()); }
 

@@ -8,6 +8,7 @@
 // work cannot pile up behind callers that have gone.
 #pragma once
 
+#include <csignal>
 #include <memory>
 
 #include "sylar/base/parker.h"
@@ -51,6 +52,21 @@ private:
     void run() noexcept override { outcome.capture(m_callable); }
 
     Callable m_callable;
+};
+
+/// Surrounds the making of a child process, which must not inherit the mask of a pool's thread: it
+/// could not be stopped. Meanwhile such a thread has `mask`, or else that of the thread that made
+/// the pool grow. On other threads, and inside another such scope, it does nothing.
+class SignalMaskForChild {
+public:
+    explicit SignalMaskForChild(const sigset_t* mask = nullptr) noexcept;
+    SignalMaskForChild(const SignalMaskForChild&) = delete;
+    SignalMaskForChild& operator=(const SignalMaskForChild&) = delete;
+    ~SignalMaskForChild();
+
+private:
+    const sigset_t* const m_startersMask;
+    sigset_t m_poolsMask;
 };
 
 }  // namespace detail
