@@ -24,6 +24,14 @@
 #define SYLAR_TSAN 0
 #endif
 
+// Inlines all that a function calls. Under a sanitizer that only slows the build, and makes GCC
+// warn of code in system headers.
+#if SYLAR_ASAN || SYLAR_TSAN
+#define SYLAR_FLATTEN
+#else
+#define SYLAR_FLATTEN [[gnu::flatten]]
+#endif
+
 namespace sylar::detail {
 
 /// Tells the processor that this is a spin loop.

@@ -15,8 +15,8 @@ ServerConnection::~ServerConnection() = default;
 
 // Between two requests the kernel's TCP code evicts ours from the instruction cache, so a request
 // costs by the cache lines that it runs through. Flattened, with rare steps kept out, they are few.
-[[gnu::flatten]] ServerConnection::Outcome ServerConnection::serve(Transport& transport,
-                                                                   const ServeOptions& options) {
+SYLAR_FLATTEN ServerConnection::Outcome ServerConnection::serve(Transport& transport,
+                                                                const ServeOptions& options) {
     m_transport = &transport;
     m_options = &options;
     m_reader.reset(options.limits.request);

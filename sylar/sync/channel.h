@@ -147,8 +147,8 @@ private:
     }
 
     template <class Attempt>
-    [[gnu::flatten]] Result<> transfer(detail::WaitQueue& queue, const char* what, void* item,
-                                       Deadline deadline, Attempt attempt) {
+    SYLAR_FLATTEN Result<> transfer(detail::WaitQueue& queue, const char* what, void* item,
+                                    Deadline deadline, Attempt attempt) {
         Result<> result;
         {
             detail::WakeList woken;

@@ -26,10 +26,11 @@ protected:
 private:
     static constexpr int kBatch = 1024;
 
-    int collect(Deadline deadline) noexcept;
+    void wakeBy(Deadline deadline) noexcept;
 
     const UniqueFd m_epoll;
-    bool m_hasFineTimeouts = true;
+    UniqueFd m_alarm;
+    Deadline m_alarmTime = Deadline::Never();  // Until its event has been taken.
     std::array<epoll_event, kBatch> m_raw{};
     std::array<PollEvent, kBatch> m_events{};
 };

@@ -1,8 +1,9 @@
-#include <sys/syscall.h>
+#include <sys/timerfd.h>
 
 #include <bit>
 #include <system_error>
 
+#include "sylar/base/compiler.h"
 #include "sylar/io/poller/epoll.h"
 
 namespace sylar::detail {
@@ -12,6 +13,9 @@ static_assert(EPOLLIN == POLLIN && EPOLLOUT == POLLOUT && EPOLLPRI == POLLPRI &&
 
 EpollPoller::EpollPoller() : Poller(Trigger::edge), m_epoll(epoll_create1(EPOLL_CLOEXEC)) {
     if (!m_epoll) throw std::system_error(errno, std::generic_category(), "epoll_create1");
+    m_alarm.reset(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC));
+    const int error = m_alarm ? EpollPoller::arm({m_alarm.get(), 0}, POLLIN, false) : errno;
+    if (error != 0) throw std::system_error(error, std::generic_category(), "creating a timerfd");
 }
 
 int EpollPoller::arm(PollToken token, short events, bool probablyArmed) noexcept {
@@ -28,23 +32,31 @@ int EpollPoller::arm(PollToken token, short events, bool probablyArmed) noexcept
 void EpollPoller::disarm(int fd) noexcept { epoll_ctl(m_epoll.get(), EPOLL_CTL_DEL, fd, nullptr); }
 
 std::span<const PollEvent> EpollPoller::wait(Deadline deadline) noexcept {
-    const size_t count = std::max(collect(deadline), 0);
-    for (size_t i = 0; i < count; ++i) {
-        const uint64_t token = m_raw[i].data.u64;
-        m_events[i] = {std::bit_cast<PollToken>(token), static_cast<short>(m_raw[i].events)};
+    const bool sleeps = !deadline.isImmediate();
+    if (sleeps) wakeBy(deadline);
+    const int ready = epoll_wait(m_epoll.get(), m_raw.data(), kBatch, sleeps ? -1 : 0);
+    size_t count = 0;
+    for (const epoll_event& event : std::span(m_raw).first(std::max(ready, 0))) {
+        const auto token = std::bit_cast<PollToken>(uint64_t{event.data.u64});
+        if (SYLAR_UNLIKELY(token.fd == m_alarm.get())) {
+            m_alarmTime = Deadline::Never();
+        } else {
+            m_events[count++] = {token, static_cast<short>(event.events)};
+        }
     }
     return {m_events.data(), count};
 }
 
-int EpollPoller::collect(Deadline deadline) noexcept {
-    if (m_hasFineTimeouts && !deadline.isNever() && !deadline.isImmediate()) {
-        const timespec timeout = ToTimespec(deadline.remaining());
-        const long count =
-            syscall(SYS_epoll_pwait2, m_epoll.get(), m_raw.data(), kBatch, &timeout, nullptr, 0);
-        if (count >= 0 || errno == EINTR) return static_cast<int>(count);
-        m_hasFineTimeouts = false;  // Before Linux 5.11, or forbidden.
-    }
-    return epoll_wait(m_epoll.get(), m_raw.data(), kBatch, TimeoutInMilliseconds(deadline));
+// A timeout would have the kernel start and cancel a timer for every sleep, and deadlines nearly
+// always move away. So the alarm stays set unless it is too late, and may ring for nothing.
+void EpollPoller::wakeBy(Deadline deadline) noexcept {
+    // What the kernel allows its own timeouts, so that neighbouring deadlines share a wake-up.
+    constexpr std::chrono::microseconds kSlack(50);
+    const Deadline latest = Deadline::After(deadline.when(), kSlack);
+    if (SYLAR_LIKELY(!(latest < m_alarmTime))) return;
+    const itimerspec once{{}, ToTimespec(latest.when().time_since_epoch())};
+    timerfd_settime(m_alarm.get(), TFD_TIMER_ABSTIME, &once, nullptr);
+    m_alarmTime = latest;
 }
 
 std::unique_ptr<Poller> CreateEpollPoller() { return std::make_unique<EpollPoller>(); }
