@@ -3,6 +3,10 @@
 #define SYLAR_LIKELY(x) __builtin_expect(static_cast<bool>(x), 1)
 #define SYLAR_UNLIKELY(x) __builtin_expect(static_cast<bool>(x), 0)
 
+// Marks a function that a server runs for every request. The linker puts these side by side, so
+// that they take few pages: after each system call the processor has to find them again.
+#define SYLAR_HOT [[gnu::hot]]
+
 // Thread-local state that hooks and signal handlers read: no lazy set-up, no call to find it.
 #define SYLAR_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) __thread
 

@@ -37,7 +37,7 @@ const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
 
 }  // namespace
 
-pid_t GetThreadId() noexcept {
+SYLAR_HOT pid_t GetThreadId() noexcept {
     if (SYLAR_UNLIKELY(t_threadId == 0)) t_threadId = detail::KernelThreadId();
     return t_threadId;
 }

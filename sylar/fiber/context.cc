@@ -97,14 +97,15 @@ void Context::PrepareThread() noexcept {
                        SYLAR_TSAN || HasAddressSanitizer()};
 }
 
-void Context::start(const Stack& stack, char* top, void (*entry)(fcontext::transfer_t)) noexcept {
+SYLAR_HOT void Context::start(const Stack& stack, char* top,
+                              void (*entry)(fcontext::transfer_t)) noexcept {
     *this = {};
     m_stackBottom = stack.bottom;
     m_stackSize = stack.size;
     m_registers = fcontext::make_fcontext(top, top - stack.bottom, entry);
 }
 
-void Context::ExitTo(Context& next) noexcept {
+SYLAR_HOT void Context::ExitTo(Context& next) noexcept {
     const Jump jump{next.load(), &t_discardedRegisters};
     if (t_contextThread.annotated) JumpAnnotated(jump, nullptr, next);
     jump.perform();

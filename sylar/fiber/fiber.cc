@@ -25,7 +25,7 @@ void detail::LogEscapedException() noexcept {
 
 Fiber::Fiber() noexcept : m_status(EXEC), m_standsForThread(true) {}
 
-Fiber::Fiber(const detail::Stack& stack) noexcept : m_stack(stack), m_embedded(true) {
+SYLAR_HOT Fiber::Fiber(const detail::Stack& stack) noexcept : m_stack(stack), m_embedded(true) {
     g_fiberCount.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -36,7 +36,7 @@ Fiber::Fiber(std::function<void()> body, size_t stackSize, bool /*useCaller*/)
     reset(std::move(body));
 }
 
-Fiber::~Fiber() {
+SYLAR_HOT Fiber::~Fiber() {
     if (m_standsForThread) return;
     const State state = getState();
     if (state == HOLD || state == READY) unwind();
@@ -122,7 +122,7 @@ Fiber::ptr Fiber::GetThis() { return Running().share(); }
 
 uint64_t Fiber::TotalFibers() noexcept { return g_fiberCount.load(std::memory_order_relaxed); }
 
-uint64_t Fiber::NextId() noexcept {
+SYLAR_HOT uint64_t Fiber::NextId() noexcept {
     // Threads take ids in blocks, so that starting a task writes no shared memory.
     constexpr uint64_t kBlock = 1024;
     static std::atomic<uint64_t> nextBlock{0};

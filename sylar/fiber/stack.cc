@@ -144,7 +144,7 @@ private:
 
 }  // namespace
 
-size_t StackSizeFor(size_t size) noexcept {
+SYLAR_HOT size_t StackSizeFor(size_t size) noexcept {
     return size ? WholePages(size) : g_defaultStackSize.load(std::memory_order_relaxed);
 }
 

@@ -36,7 +36,7 @@ void StackCache::Release(const Stack& stack) noexcept {
     t_stackCache ? t_stackCache->put(stack) : ReleaseStack(stack);
 }
 
-bool StackCache::take(size_t size, Stack& stack) noexcept {
+SYLAR_HOT bool StackCache::take(size_t size, Stack& stack) noexcept {
     const size_t wanted = StackSizeFor(size);
     const auto found = std::find_if(m_stacks.rbegin(), m_stacks.rend(),
                                     [&](const Stack& spare) { return spare.size == wanted; });
@@ -48,13 +48,13 @@ bool StackCache::take(size_t size, Stack& stack) noexcept {
     return true;
 }
 
-void StackCache::put(const Stack& stack) noexcept {
+SYLAR_HOT void StackCache::put(const Stack& stack) noexcept {
     if (m_stacks.size() == kCacheCapacity) release(kReleaseBatch);
     m_stacks.push_back(stack);
     m_bytes += stack.size;
 }
 
-Deadline StackCache::trim(Clock::time_point now) noexcept {
+SYLAR_HOT Deadline StackCache::trim(Clock::time_point now) noexcept {
     if (now >= m_nextTrim.when()) {
         size_t count = 0;
         for (size_t left = m_bytes;

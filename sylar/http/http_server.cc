@@ -175,7 +175,7 @@ void HttpServer::setName(const std::string& name) {
     m_serverField = detail::IsFieldText(name) ? name : detail::Quoted(name);
 }
 
-SYLAR_FLATTEN void HttpServer::handleClient(Socket::ptr client) {
+SYLAR_HOT SYLAR_FLATTEN void HttpServer::handleClient(Socket::ptr client) {
     Servlet& servlet = m_worker == m_ioWorker ? static_cast<Servlet&>(*m_dispatch) : *m_host;
     const detail::ServeOptions options{*m_host,       servlet,     getLimits(),
                                        m_serverField, m_keepAlive, !m_observers.empty()};

@@ -183,7 +183,7 @@ Parser::Parser() : m_beast(std::make_unique<Beast>()) {}
 
 Parser::~Parser() = default;
 
-SYLAR_FLATTEN Fault Parser::parseHead(std::string_view head, HttpRequest& request) {
+SYLAR_HOT SYLAR_FLATTEN Fault Parser::parseHead(std::string_view head, HttpRequest& request) {
     auto& parser = m_beast->request.emplace(request);
     const Fault fault = ParseAnyHead(parser, head, request, m_framing);
     const HeadFacts& facts = parser.facts;

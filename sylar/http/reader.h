@@ -84,7 +84,7 @@ private:
 
     [[gnu::noinline]] bool fillOrFail();
     bool failReceiving(ssize_t result) noexcept;
-    [[gnu::cold, gnu::noinline]] bool fail(const Fault& fault) noexcept;
+    [[gnu::noinline]] bool fail(const Fault& fault) noexcept;
 
     Source& m_source;
     ByteQueue m_input;

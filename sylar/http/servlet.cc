@@ -138,8 +138,9 @@ ServletDispatch::ServletDispatch()
 
 ServletDispatch::~ServletDispatch() = default;
 
-SYLAR_FLATTEN int32_t ServletDispatch::handle(HttpRequest::ptr request, HttpResponse::ptr response,
-                                              HttpSession::ptr session) {
+SYLAR_HOT SYLAR_FLATTEN int32_t ServletDispatch::handle(HttpRequest::ptr request,
+                                                        HttpResponse::ptr response,
+                                                        HttpSession::ptr session) {
     const DispatchChoice choice = m_routes->choose(*request, MessageAccess::RouteParams(*request));
     if (SYLAR_LIKELY(choice.servlet && !choice.middleware)) {
         return choice.servlet->handle(std::move(request), std::move(response), std::move(session));

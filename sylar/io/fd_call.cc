@@ -36,7 +36,7 @@ bool FdCall::isShutDown() noexcept {
            kind() != FdKind::tcp && PollOnce(fd(), kPeerClosed) & kPeerClosed;
 }
 
-int FdCall::wait(WaiterRole role) noexcept {
+SYLAR_HOT int FdCall::wait(WaiterRole role) noexcept {
     if (const int error = resolveDeadline()) return error;
     // What came just before the shutdown gets one more attempt.
     if (SYLAR_UNLIKELY(isShutDown())) return std::exchange(m_sawShutdown, true) ? ESHUTDOWN : 0;

@@ -138,7 +138,7 @@ bool FdContext::dropCallbacks(int fd, short events, const Scheduler& owner) noex
     return any;
 }
 
-int FdContext::enlist(PollToken token, FdWaiter& waiter, bool recheck) noexcept {
+SYLAR_HOT int FdContext::enlist(PollToken token, FdWaiter& waiter, bool recheck) noexcept {
     Reactor& reactor = *waiter.reactor;
     const Spinlock::Lock lock(m_lock);
     if (m_generation.load(std::memory_order_relaxed) != token.generation || m_revoked) return EBADF;
@@ -227,7 +227,7 @@ void FdContext::armLater(int fd, Reactor& reactor) noexcept {
     if (!reactor.isEdgeTriggered() || (!awaited && m_home != reactor.id())) arm(fd, reactor);
 }
 
-void FdContext::deliver(Reactor& reactor, const PollEvent& event) noexcept {
+SYLAR_HOT void FdContext::deliver(Reactor& reactor, const PollEvent& event) noexcept {
     Released released;
     const Spinlock::Lock lock(m_lock);
     const int fd = event.token.fd;

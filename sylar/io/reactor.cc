@@ -43,9 +43,11 @@ Reactor::Reactor(IOManager& manager, Worker& worker, std::unique_ptr<Poller> pol
     }
 }
 
-Deadline Reactor::nextDeadline() noexcept { return m_manager.nextTimer(m_worker.index()); }
+SYLAR_HOT Deadline Reactor::nextDeadline() noexcept {
+    return m_manager.nextTimer(m_worker.index());
+}
 
-void Reactor::dispatch(Clock::time_point now) noexcept {
+SYLAR_HOT void Reactor::dispatch(Clock::time_point now) noexcept {
     if (m_ring) m_ring->reap();
     // Each event leads from a table entry to a waiter to a fiber, all of them cold.
     constexpr size_t kLookAhead = 3;

@@ -124,7 +124,7 @@ template <class Attempt>
 
 }  // namespace
 
-ssize_t Read(int fd, void* buffer, size_t size, const Limit& limit) noexcept {
+SYLAR_HOT ssize_t Read(int fd, void* buffer, size_t size, const Limit& limit) noexcept {
     FdCall call(fd, POLLIN, limit);
     if (SYLAR_LIKELY(detail::IsSocket(call.kind()) && size > 0)) {
         return ReceiveSome(call, buffer, size);
@@ -149,7 +149,7 @@ ssize_t ReadV(int fd, const iovec* parts, int count, const Limit& limit) noexcep
     return ReceivePlainly(call, size, [&] { return recvmsg(fd, &message, MSG_DONTWAIT); });
 }
 
-ssize_t Recv(int fd, void* buffer, size_t size, int flags, const Limit& limit) noexcept {
+SYLAR_HOT ssize_t Recv(int fd, void* buffer, size_t size, int flags, const Limit& limit) noexcept {
     FdCall call(fd, POLLIN, limit);
     if (SYLAR_LIKELY((flags & ~MSG_NOSIGNAL) == 0)) {
         call.kind();  // Only a socket known to be TCP can skip the read that would find nothing.

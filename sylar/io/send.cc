@@ -89,7 +89,7 @@ ssize_t CopyFile(FdCall& call, int in, off_t* offset, size_t size) noexcept {
 
 }  // namespace
 
-ssize_t Write(int fd, const void* data, size_t size, const Limit& limit) noexcept {
+SYLAR_HOT ssize_t Write(int fd, const void* data, size_t size, const Limit& limit) noexcept {
     FdCall call(fd, POLLOUT, limit);
     return WriteBuffer(call, data, size);
 }
@@ -106,7 +106,8 @@ ssize_t WriteV(int fd, const iovec* parts, int count, const Limit& limit) noexce
     return SendMessage(call, &message, 0);
 }
 
-ssize_t Send(int fd, const void* data, size_t size, int flags, const Limit& limit) noexcept {
+SYLAR_HOT ssize_t Send(int fd, const void* data, size_t size, int flags,
+                       const Limit& limit) noexcept {
     FdCall call(fd, POLLOUT, limit);
     return SendBuffer(call, data, size, flags);
 }

@@ -62,7 +62,7 @@ Connection& Connection::Of(const Socket& socket) noexcept {
 }
 
 // Inlined into one frame: after a system call, each return is mispredicted.
-SYLAR_FLATTEN void Connection::onInput() { Run(std::unique_ptr<Connection>(this)); }
+SYLAR_HOT SYLAR_FLATTEN void Connection::onInput() { Run(std::unique_ptr<Connection>(this)); }
 
 void Connection::Run(std::unique_ptr<Connection> connection) {
     if (!connection->enter()) return;

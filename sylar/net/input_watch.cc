@@ -16,7 +16,7 @@ bool InputWatch::watch(int fd) noexcept {
     return context.enlist({fd, context.generation()}, m_waiter, !knownEmpty) == 0;
 }
 
-void InputWatch::resume() noexcept {
+SYLAR_HOT void InputWatch::resume() noexcept {
     m_waiter.reactor->worker().submitPinned(Task::Make([this] {
         if (SYLAR_UNLIKELY(!m_waiter.fired)) FdContext::Of(m_fd).leave(m_fd, m_waiter);
         onInput();

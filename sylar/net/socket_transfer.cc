@@ -70,14 +70,14 @@ ssize_t Socket::sent(ssize_t result, Timeout timeout) noexcept {
     return result;
 }
 
-ssize_t Socket::recv(void* buffer, size_t size, int flags, Timeout timeout) {
+SYLAR_HOT ssize_t Socket::recv(void* buffer, size_t size, int flags, Timeout timeout) {
     const Use use(*this);
     if (!use) return -1;
     const io::Limit limit = LimitUnlessDontWait(flags, recvDeadline(timeout));
     return received(detail::RecvHeld(m_fd, buffer, size, flags, limit), flags, timeout);
 }
 
-ssize_t Socket::send(const void* data, size_t size, int flags, Timeout timeout) {
+SYLAR_HOT ssize_t Socket::send(const void* data, size_t size, int flags, Timeout timeout) {
     const Use use(*this);
     if (!use) return -1;
     const io::Limit limit = LimitUnlessDontWait(flags, sendDeadline(timeout));

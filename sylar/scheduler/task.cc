@@ -13,7 +13,7 @@ SYLAR_THREAD_LOCAL uint32_t t_roomForSpares = 0;
 
 }  // namespace
 
-Task* Task::Allocate() {
+SYLAR_HOT Task* Task::Allocate() {
     if (SYLAR_UNLIKELY(!t_spareTasks)) return new Task;
     ++t_roomForSpares;
     return static_cast<Task*>(std::exchange(t_spareTasks, t_spareTasks->queueNext));
@@ -24,7 +24,7 @@ Task* Task::Allocate() {
     options.reset();
 }
 
-void Task::Recycle::operator()(Task* task) const noexcept {
+SYLAR_HOT void Task::Recycle::operator()(Task* task) const noexcept {
     if (SYLAR_UNLIKELY(task->m_consume || task->options)) task->clear();
     if (SYLAR_UNLIKELY(t_roomForSpares == 0)) {
         delete task;

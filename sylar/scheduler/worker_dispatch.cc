@@ -51,21 +51,21 @@ inline bool Worker::countTurn() noexcept {
     return pickAmongReady();
 }
 
-Fiber& Worker::pickFromIdle() noexcept {
+SYLAR_HOT Fiber& Worker::pickFromIdle() noexcept {
     m_switches.add(1);
     if (Task* task = takeTask()) return fiberFor(*task);
     return pickAmongReady();
 }
 
 // Mapping a stack can fail and report, which is not work for some other fiber's stack.
-[[gnu::noinline]] Fiber& Worker::fiberFor(Task& task) noexcept {
+SYLAR_HOT [[gnu::noinline]] Fiber& Worker::fiberFor(Task& task) noexcept {
     Stack stack;
     if (m_stacks.take(task.stackSize(), stack)) return startFiber(stack, task);
     m_needsStack = &task;
     return m_idle;
 }
 
-Fiber& Worker::startFiber(const Stack& stack, Task& task) noexcept {
+SYLAR_HOT Fiber& Worker::startFiber(const Stack& stack, Task& task) noexcept {
     char* const top = stack.top() - sizeof(Fiber);
     Fiber& fiber = *new (top) Fiber(stack);
     fiber.m_task = &task;
@@ -74,7 +74,7 @@ Fiber& Worker::startFiber(const Stack& stack, Task& task) noexcept {
     return fiber;
 }
 
-void Worker::RunTasks() noexcept {
+SYLAR_HOT void Worker::RunTasks() noexcept {
     Fiber& self = *t_running;
     for (Task* task = self.m_task;;) {
         self.m_fiberId = Fiber::NextId();
@@ -91,8 +91,8 @@ void Worker::RunTasks() noexcept {
     }
 }
 
-[[gnu::noinline]] Task* Worker::NextTaskFor(Fiber& self, Task& ended,
-                                            Fiber::State ending) noexcept {
+SYLAR_HOT [[gnu::noinline]] Task* Worker::NextTaskFor(Fiber& self, Task& ended,
+                                                      Fiber::State ending) noexcept {
     Task::Recycle()(&ended);
     // Someone has a pointer to this fiber and may look at it, so it cannot become another.
     if (SYLAR_UNLIKELY(self.m_self || self.m_resumer)) self.finish(ending);
@@ -111,7 +111,7 @@ void Worker::RunTasks() noexcept {
     return task;
 }
 
-void Worker::retire(Fiber& self, Fiber& next) noexcept {
+SYLAR_HOT void Worker::retire(Fiber& self, Fiber& next) noexcept {
     const Stack stack = self.m_stack;
     dismiss(self);
     self.setState(Fiber::TERM);
@@ -146,7 +146,7 @@ void Worker::post(Fiber& fiber) noexcept {
     wake();
 }
 
-void Worker::enroll(Fiber& fiber) noexcept {
+SYLAR_HOT void Worker::enroll(Fiber& fiber) noexcept {
     fiber.m_worker.store(this, std::memory_order_release);
     fiber.m_canPark = true;
     const Spinlock::Lock lock(m_fibersLock);
@@ -154,7 +154,7 @@ void Worker::enroll(Fiber& fiber) noexcept {
     m_fiberCount.add(1);
 }
 
-void Worker::dismiss(Fiber& fiber) noexcept {
+SYLAR_HOT void Worker::dismiss(Fiber& fiber) noexcept {
     const Spinlock::Lock lock(m_fibersLock);
     m_fibers.remove(fiber);
     m_fiberCount.add(-1);
@@ -198,7 +198,7 @@ void Worker::Admit(Fiber::ptr fiber, Worker* destination) {
 
 using detail::Worker;
 
-void Fiber::resume() noexcept {
+SYLAR_HOT void Fiber::resume() noexcept {
     Worker* owner = m_worker.load(std::memory_order_relaxed);
     Worker* here = detail::t_worker;
     // In a signal handler the run queue may be half-way through a change.
@@ -207,7 +207,7 @@ void Fiber::resume() noexcept {
     owner->post(*this);
 }
 
-void Fiber::suspend(Deadline deadline) noexcept {
+SYLAR_HOT void Fiber::suspend(Deadline deadline) noexcept {
     Worker& worker = *m_worker.load(std::memory_order_relaxed);
     m_budget = kBudget;
     m_parkedAt = worker.m_now;

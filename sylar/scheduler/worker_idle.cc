@@ -81,7 +81,7 @@ void Worker::run() {
     t_fiber = outerFiber;
 }
 
-void Worker::loop() {
+SYLAR_HOT void Worker::loop() {
     m_polledAt = m_now = Clock::now();
     for (;;) {
         if (m_departure.fiber) settleDeparture();
@@ -158,7 +158,7 @@ void Worker::retryStarved() noexcept {
     }
 }
 
-bool Worker::collectWork() noexcept {
+SYLAR_HOT bool Worker::collectWork() noexcept {
     m_wokenInbox.drain([this](Fiber& fiber) { makeReady(fiber); });
     m_taskInbox.drain([this](Task& task) { m_tasks.pushPrivate(task); });
     return !m_ready.empty() || !m_tasks.empty();
@@ -202,7 +202,7 @@ bool Worker::spinForReply() noexcept {
     return false;
 }
 
-bool Worker::sleep() noexcept {
+SYLAR_HOT bool Worker::sleep() noexcept {
     m_sleeping = true;
     if (!m_alone) ++m_scheduler.m_sleepers;
     Deadline deadline =
@@ -232,7 +232,7 @@ bool Worker::sleep() noexcept {
     return !finished;
 }
 
-void Worker::handleEvents() noexcept {
+SYLAR_HOT void Worker::handleEvents() noexcept {
     m_polledAt = m_now = Clock::now();
     m_source->dispatch(m_now);
     while (WheelEntry* expired = m_timedWaits.popExpired(m_now)) {
@@ -248,7 +248,7 @@ bool Worker::wake() noexcept {
     return true;
 }
 
-void Worker::submitPinned(Task::Owner&& task) noexcept {
+SYLAR_HOT void Worker::submitPinned(Task::Owner&& task) noexcept {
     if (SYLAR_LIKELY(t_worker == this)) return m_tasks.pushPrivate(*task.release());
     const Scheduler::Visit visit(m_scheduler);
     m_taskInbox.push(*task.release());

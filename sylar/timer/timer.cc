@@ -148,13 +148,13 @@ bool TimerManager::hasTimer() const noexcept {
     });
 }
 
-Deadline TimerManager::nextTimer(size_t index) noexcept {
+SYLAR_HOT Deadline TimerManager::nextTimer(size_t index) noexcept {
     detail::TimerShard& shard = *m_shards[index];
     const Spinlock::Lock lock(shard.lock);
     return shard.announced = shard.wheel.next();
 }
 
-Timer::ptr TimerManager::takeDueTimer(size_t index, Clock::time_point now) noexcept {
+SYLAR_HOT Timer::ptr TimerManager::takeDueTimer(size_t index, Clock::time_point now) noexcept {
     detail::TimerShard& shard = *m_shards[index];
     const Spinlock::Lock lock(shard.lock);
     while (auto* timer = static_cast<Timer*>(shard.wheel.popExpired(now))) {

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "sylar/base/compiler.h"
+
 namespace sylar::detail {
 namespace {
 
@@ -13,13 +15,13 @@ uint64_t Nanoseconds(Clock::time_point time) noexcept {
 
 TimingWheel::TimingWheel(Clock::time_point now) noexcept : m_tick(Nanoseconds(now) >> kTickShift) {}
 
-void TimingWheel::add(WheelEntry& entry, Deadline deadline) noexcept {
+SYLAR_HOT void TimingWheel::add(WheelEntry& entry, Deadline deadline) noexcept {
     const uint64_t roundedUp = Nanoseconds(deadline.when()) + (uint64_t{1} << kTickShift) - 1;
     entry.m_tick = std::max(roundedUp >> kTickShift, m_tick);
     place(entry);
 }
 
-void TimingWheel::place(WheelEntry& entry) noexcept {
+SYLAR_HOT void TimingWheel::place(WheelEntry& entry) noexcept {
     const unsigned level = (std::bit_width((entry.m_tick ^ m_tick) | 1) - 1) / kDigitBits;
     const unsigned digit = (entry.m_tick >> (level * kDigitBits)) % kSlotsPerLevel;
     entry.m_slot = level * kSlotsPerLevel + digit;
@@ -30,7 +32,7 @@ void TimingWheel::place(WheelEntry& entry) noexcept {
     m_occupiedLevels |= 1U << level;
 }
 
-void TimingWheel::remove(WheelEntry& entry) noexcept {
+SYLAR_HOT void TimingWheel::remove(WheelEntry& entry) noexcept {
     Slot& slot = m_slots[entry.m_slot];
     slot.entries.remove(entry);
     if (slot.entries.empty()) vacate(entry.m_slot);
@@ -47,14 +49,14 @@ unsigned TimingWheel::firstSlot() const noexcept {
     return level * kSlotsPerLevel + std::countr_zero(m_occupiedSlots[level]);
 }
 
-Deadline TimingWheel::next() const noexcept {
+SYLAR_HOT Deadline TimingWheel::next() const noexcept {
     if (empty()) return Deadline::Never();
     const uint64_t nanoseconds = m_slots[firstSlot()].earliest << kTickShift;
     if (nanoseconds > INT64_MAX) return Deadline::Never();
     return Clock::time_point(std::chrono::nanoseconds(nanoseconds));
 }
 
-WheelEntry* TimingWheel::popExpired(Clock::time_point now) noexcept {
+SYLAR_HOT WheelEntry* TimingWheel::popExpired(Clock::time_point now) noexcept {
     const uint64_t nowTick = Nanoseconds(now) >> kTickShift;
     while (!empty()) {
         const unsigned index = firstSlot();

@@ -31,7 +31,7 @@ int EpollPoller::arm(PollToken token, short events, bool probablyArmed) noexcept
 
 void EpollPoller::disarm(int fd) noexcept { epoll_ctl(m_epoll.get(), EPOLL_CTL_DEL, fd, nullptr); }
 
-std::span<const PollEvent> EpollPoller::wait(Deadline deadline) noexcept {
+SYLAR_HOT std::span<const PollEvent> EpollPoller::wait(Deadline deadline) noexcept {
     const bool sleeps = !deadline.isImmediate();
     if (sleeps) wakeBy(deadline);
     const int ready = epoll_wait(m_epoll.get(), m_raw.data(), kBatch, sleeps ? -1 : 0);
