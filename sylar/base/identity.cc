@@ -14,10 +14,9 @@ SYLAR_THREAD_LOCAL uint32_t detail::t_threadBlocking = 0;
 
 #if !defined(__x86_64__)
 [[gnu::noinline]] Parker* detail::RunningFiber() noexcept { return t_fiber; }
-
-[[gnu::noinline]] uint32_t& detail::ThreadBlocking() noexcept {
-    asm volatile("");  // Or link-time optimisation would find that the result never changes.
-    return t_threadBlocking;
+[[gnu::noinline]] uint32_t detail::ThreadBlocking() noexcept { return t_threadBlocking; }
+[[gnu::noinline]] void detail::AddThreadBlocking(int reasons) noexcept {
+    t_threadBlocking += reasons;
 }
 #endif
 

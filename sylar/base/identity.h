@@ -26,10 +26,12 @@ extern SYLAR_THREAD_LOCAL uint32_t t_threadBlocking;
 /// see through.
 #if defined(__x86_64__)
 inline Parker* RunningFiber() noexcept { return t_fiber; }
-inline uint32_t& ThreadBlocking() noexcept { return t_threadBlocking; }
+inline uint32_t ThreadBlocking() noexcept { return t_threadBlocking; }
+inline void AddThreadBlocking(int reasons) noexcept { t_threadBlocking += reasons; }
 #else
 Parker* RunningFiber() noexcept;
-uint32_t& ThreadBlocking() noexcept;
+uint32_t ThreadBlocking() noexcept;
+void AddThreadBlocking(int reasons) noexcept;
 #endif
 
 }  // namespace detail
@@ -37,10 +39,10 @@ uint32_t& ThreadBlocking() noexcept;
 /// Makes everything inside its scope behave as on a plain thread: no fiber switch can happen.
 class ThreadBlockingScope {
 public:
-    ThreadBlockingScope() noexcept { ++detail::ThreadBlocking(); }
+    ThreadBlockingScope() noexcept { detail::AddThreadBlocking(1); }
     ThreadBlockingScope(const ThreadBlockingScope&) = delete;
     ThreadBlockingScope& operator=(const ThreadBlockingScope&) = delete;
-    ~ThreadBlockingScope() { --detail::ThreadBlocking(); }
+    ~ThreadBlockingScope() { detail::AddThreadBlocking(-1); }
 };
 
 /// The kernel's id of the calling thread.

@@ -14,20 +14,20 @@ public:
     using Lock = ScopedLock<Spinlock>;
 
     void lock() noexcept {
-        ++detail::ThreadBlocking();
+        detail::AddThreadBlocking(1);
         if (SYLAR_UNLIKELY(m_held.exchange(true, std::memory_order_acquire))) lockContended();
     }
 
     [[nodiscard]] bool try_lock() noexcept {
-        ++detail::ThreadBlocking();
+        detail::AddThreadBlocking(1);
         if (!m_held.exchange(true, std::memory_order_acquire)) return true;
-        --detail::ThreadBlocking();
+        detail::AddThreadBlocking(-1);
         return false;
     }
 
     void unlock() noexcept {
         m_held.store(false, std::memory_order_release);
-        --detail::ThreadBlocking();
+        detail::AddThreadBlocking(-1);
     }
 
 private:
