@@ -65,6 +65,30 @@ struct Race {
     TestRuntime runtime{2};
 };
 
+TEST_CASE("a close ends a receive that has just lost a datagram to another", "[ring]") {
+    const PollerScope scope("io_uring");
+    TestRuntime runtime;
+    const Socket::ptr socket = Socket::CreateUDPSocket();
+    const Socket::ptr sender = Socket::CreateUDPSocket();
+    REQUIRE((socket->bind(Loopback()) && sender->connect(socket->getLocalAddress())));
+    std::atomic<int> ended{0};
+    runtime.run([&] {
+        for (int reader = 0; reader < 2; ++reader) {
+            runtime.manager().schedule([&] {
+                char byte = 0;
+                socket->recv(&byte, 1);
+                ++ended;
+            });
+        }
+        runtime.manager().schedule([&] {
+            ::send(sender->getSocket(), "x", 1, 0);
+            socket->close();
+        });
+    });
+    WaitUntil([&] { return ended == 2; });
+    CHECK_FALSE(socket->isValid());
+}
+
 TEST_CASE("receives that race against their cancellation lose no byte", "[ring]") {
     Race race(GENERATE(from_range(AllPollers())));
     INFO(race.runtime.manager().pollerName());

@@ -53,6 +53,9 @@ public:
     /// Runs on the idle fiber.
     virtual void complete(const Completion& completion) noexcept = 0;
 
+    /// For the ring, which links it while it is being cancelled: the kernel has been asked.
+    bool cancellationSent = false;
+
 protected:
     ~Operation() = default;
 };

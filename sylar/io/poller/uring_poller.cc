@@ -113,12 +113,16 @@ private:
 
     void deliver(const io_uring_cqe& entry) noexcept {
         if (entry.user_data == kEpollTag) m_watchesEpoll = false;
+        if (entry.user_data == kCancellationTag && entry.res == -ENOENT) cancelAgain();
         if (entry.user_data <= kEpollTag) return;
         auto& operation = *static_cast<Operation*>(io_uring_cqe_get_data(&entry));
         const bool isLast = !(entry.flags & IORING_CQE_F_MORE);
         if (isLast) {
             --m_operations;
-            if (operation.linked()) m_toCancel.remove(operation);
+            if (operation.linked()) {
+                (std::exchange(operation.cancellationSent, false) ? m_cancelled : m_toCancel)
+                    .remove(operation);
+            }
         }
         const bool hasBuffer = entry.flags & IORING_CQE_F_BUFFER;
         const auto id = static_cast<uint16_t>(entry.flags >> IORING_CQE_BUFFER_SHIFT);
@@ -131,10 +135,21 @@ private:
         while (!m_toCancel.empty()) {
             io_uring_sqe* entry = m_queues.nextEntry();
             if (!entry) return false;
-            io_uring_prep_cancel(entry, m_toCancel.popFront(), 0);
+            Operation& operation = *m_toCancel.popFront();
+            operation.cancellationSent = true;
+            m_cancelled.pushBack(operation);
+            io_uring_prep_cancel(entry, &operation, 0);
             entry->user_data = kCancellationTag;
         }
         return true;
+    }
+
+    // The kernel does not find a request that is between two tries, and that may then wait on.
+    void cancelAgain() noexcept {
+        while (Operation* operation = m_cancelled.popFront()) {
+            operation->cancellationSent = false;
+            m_toCancel.pushBack(*operation);
+        }
     }
 
     bool watchEpoll() noexcept {
@@ -150,6 +165,7 @@ private:
     size_t m_operations = 0;  // Started, and short of their last completion.
     bool m_watchesEpoll = false;
     List<Operation> m_toCancel;
+    List<Operation> m_cancelled;  // And short of their last completion.
 };
 
 }  // namespace
