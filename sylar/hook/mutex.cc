@@ -1,6 +1,10 @@
 // pthread mutexes. Where libc asks which thread owns one, these ask which fiber.
 #include "sylar/hook/mutex.h"
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "sylar/hook/gate.h"
 #include "sylar/hook/lock_request.h"
 
@@ -13,14 +17,30 @@ namespace {
 class MutexView {
 public:
     explicit MutexView(pthread_mutex_t* mutex) noexcept
-        : m_kind(std::atomic_ref(mutex->__data.__kind).load(std::memory_order_relaxed)),
-          m_owner(mutex->__data.__owner) {}
+        : m_mutex(mutex),
+          m_kind(std::atomic_ref(mutex->__data.__kind).load(std::memory_order_relaxed)),
+          m_owner(mutex->__data.__owner),
+          m_lockWord(mutex->__data.__lock) {}
 
     bool isRecursive() const noexcept { return (m_kind & kType) == PTHREAD_MUTEX_RECURSIVE; }
     bool checksErrors() const noexcept { return (m_kind & kType) == PTHREAD_MUTEX_ERRORCHECK; }
     bool knowsOwner() const noexcept { return isRecursive() || checksErrors(); }
     bool isBetweenProcesses() const noexcept { return m_kind & kProcessShared; }
-    pid_t owner() const noexcept { return m_owner.load(std::memory_order_relaxed); }
+    bool inheritsPriority() const noexcept { return m_kind & kInheriting; }
+
+    /// While a robust mutex is being repaired, only its lock word names the owner.
+    pid_t owner() const noexcept {
+        if (m_kind & kRobust) return m_lockWord.load(std::memory_order_relaxed) & FUTEX_TID_MASK;
+        return m_owner.load(std::memory_order_relaxed);
+    }
+
+    /// glibc's trylock reports that a robust mutex is beyond repair, but keeps it locked.
+    [[gnu::noinline]] void releaseIfKept() const noexcept {
+        if (inheritsPriority() || owner() != GetThreadId()) return;
+        if (m_lockWord.exchange(0) & FUTEX_WAITERS) {
+            SYLAR_LIBC(syscall)(SYS_futex, &m_mutex->__data.__lock, FUTEX_WAKE, INT_MAX);
+        }
+    }
 
     /// Whether libc would take the caller for the owner, who is another fiber on this thread.
     bool isNeighbours(const AddressState& state) const noexcept {
@@ -37,12 +57,24 @@ public:
 
 private:
     static constexpr int kType = 3;
-    static constexpr int kProtocols = 16 | 32 | 64;  // Robust, inheriting, with a ceiling.
+    static constexpr int kRobust = 16;
+    static constexpr int kInheriting = 32;
+    static constexpr int kWithCeiling = 64;
+    static constexpr int kProtocols = kRobust | kInheriting | kWithCeiling;
     static constexpr int kProcessShared = 128;
 
+    pthread_mutex_t* const m_mutex;
     const int m_kind;
     const std::atomic_ref<int> m_owner;
+    const std::atomic_ref<int> m_lockWord;
 };
+
+/// libc's trylock, for a caller who stands in for its lock.
+[[gnu::always_inline]] inline int TryInsteadOfLocking(pthread_mutex_t* mutex) noexcept {
+    const int result = SYLAR_LIBC(pthread_mutex_trylock)(mutex);
+    if (SYLAR_UNLIKELY(result == ENOTRECOVERABLE)) MutexView(mutex).releaseIfKept();
+    return result;
+}
 
 class MutexRequest final : public LockRequest {
 public:
@@ -53,11 +85,17 @@ public:
 
     int tryLock(const AddressState& state) noexcept override {
         if (MutexView(m_mutex).isNeighbours(state)) return EBUSY;
-        return SYLAR_LIBC(pthread_mutex_trylock)(m_mutex);
+        return TryInsteadOfLocking(m_mutex);
     }
 
     int lockUntil(ClockTime limit) noexcept override {
         if (!limit.time) return SYLAR_LIBC(pthread_mutex_lock)(m_mutex);
+        // Before Linux 5.14 these can wait only by the wall clock.
+        if (limit.clock != CLOCK_REALTIME && limit.isValid() &&
+            MutexView(m_mutex).inheritsPriority()) {
+            const timespec byWallClock = ClockTime::At(CLOCK_REALTIME, limit.deadline());
+            return SYLAR_LIBC(pthread_mutex_timedlock)(m_mutex, &byWallClock);
+        }
         return limit.clock == CLOCK_REALTIME
                    ? SYLAR_LIBC(pthread_mutex_timedlock)(m_mutex, limit.time)
                    : SYLAR_LIBC(pthread_mutex_clocklock)(m_mutex, limit.clock, limit.time);
@@ -95,7 +133,7 @@ private:
 
 [[gnu::always_inline]] inline int LockMutex(pthread_mutex_t* mutex, ClockTime limit) noexcept {
     if (SYLAR_LIKELY(!Site::MayBeInUse(mutex))) {
-        const int result = SYLAR_LIBC(pthread_mutex_trylock)(mutex);
+        const int result = TryInsteadOfLocking(mutex);
         if (SYLAR_LIKELY(result != EBUSY)) return NoteLocked(result, mutex);
     }
     return LockContendedMutex(mutex, limit);
