@@ -4,6 +4,8 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
+#include <map>
 #include <sstream>
 #include <utility>
 
@@ -30,26 +32,33 @@ public:
             m_tree.fail(LineOf(mark), "syntax error: unexpected character");
         }
     }
-    void OnDocumentEnd() override {}
+    void OnDocumentEnd() override {
+        // Otherwise a password `&abc` would read as nothing.
+        if (m_unusedEmptyAnchors.empty()) return;
+        m_tree.fail(m_unusedEmptyAnchors.begin()->second,
+                    "an anchor names nothing; quote a value that starts with &");
+    }
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        if (anchor != YAML::NullAnchor) m_unusedEmptyAnchors[anchor] = LineOf(mark);
         m_tree.addLeaf({}, LineOf(mark), anchor);
     }
     void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        m_unusedEmptyAnchors.erase(anchor);
         m_tree.addAlias(LineOf(mark), anchor);
     }
     void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   const std::string& text) override {
-        refuseLocalTag(mark, tag);
+        refuseUnknownTag(mark, tag);
         m_tree.addLeaf(ConfigNode::Scalar(text), LineOf(mark), anchor);
     }
     void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                          YAML::EmitterStyle::value) override {
-        refuseLocalTag(mark, tag);
+        refuseUnknownTag(mark, tag);
         m_tree.open(NodeKind::list, LineOf(mark), anchor);
     }
     void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                     YAML::EmitterStyle::value) override {
-        refuseLocalTag(mark, tag);
+        refuseUnknownTag(mark, tag);
         m_tree.open(NodeKind::map, LineOf(mark), anchor);
     }
     void OnSequenceEnd() override { m_tree.close(); }
@@ -57,25 +66,48 @@ public:
 
 private:
     // Otherwise `!include other.yml` would read as a name, and a password `!abc` as nothing.
-    void refuseLocalTag(const YAML::Mark& mark, const std::string& tag) const {
-        if (tag.size() > 1 && tag[0] == '!') {
+    void refuseUnknownTag(const YAML::Mark& mark, const std::string& tag) const {
+        constexpr std::string_view kDoubleMark = "tag:yaml.org,2002:";  // What `!!` stands for.
+        constexpr std::string_view kTypes[] = {"binary", "bool", "float",     "int",   "map",
+                                               "merge",  "null", "omap",      "pairs", "seq",
+                                               "set",    "str",  "timestamp", "value"};
+        const bool unknownType = tag.starts_with(kDoubleMark) &&
+                                 std::ranges::count(kTypes, tag.substr(kDoubleMark.size())) == 0;
+        if (unknownType || (tag.size() > 1 && tag[0] == '!')) {
             m_tree.fail(LineOf(mark), "tags are not supported; quote a value that starts with !");
         }
     }
 
     ConfigTreeBuilder& m_tree;
     int m_documentStart = -1;
+    std::map<YAML::anchor_t, int> m_unusedEmptyAnchors;  // With their lines.
 };
+
+// An ASCII character as `text` would hold it. The parser knows UTF-16 and UTF-32 by their first
+// character, which is a byte order mark or ASCII.
+std::string InEncodingOf(std::string_view text, char character) {
+    const bool bigEndian = text.starts_with("\xfe\xff") || text.starts_with('\0');
+    const bool wide = bigEndian || text.starts_with("\xff\xfe") || text.find('\0') == 1;
+    const bool widest =
+        text.size() >= 4 && text.substr(bigEndian ? 0 : 2, 2) == std::string(2, '\0');
+    std::string unit(!wide ? 1 : widest ? 4 : 2, '\0');
+    (bigEndian ? unit.back() : unit.front()) = character;
+    return unit;
+}
 
 // Covers two gaps of yaml-cpp. It takes a lone CR for text, and it lets the end of the input close
 // a quote unless the last line is unfinished, which a comment makes it.
 std::string PrepareForParser(std::string_view text) {
+    const std::string cr = InEncodingOf(text, '\r');
+    const std::string lf = InEncodingOf(text, '\n');
     std::string prepared(text);
-    if (text.find('\0') != std::string_view::npos) return prepared;  // UTF-16, which it decodes.
-    for (size_t i = 0; i < prepared.size(); ++i) {
-        if (prepared[i] == '\r' && prepared[i + 1] != '\n') prepared[i] = '\n';
+    for (size_t at = text.find(cr); at != text.npos; at = text.find(cr, at + 1)) {
+        if (at % cr.size() == 0 && !text.substr(at + cr.size()).starts_with(lf)) {
+            prepared.replace(at, cr.size(), lf);
+        }
     }
-    return prepared + (prepared.ends_with('\n') ? "#" : "\n#");
+    if (!prepared.ends_with(lf)) prepared += lf;
+    return prepared + InEncodingOf(text, '#');
 }
 
 // The parser says what it met. This says what people have usually done to cause that.
@@ -112,6 +144,12 @@ void Replay(const YAML::Node& node, ConfigTreeBuilder& tree) {
     tree.close();
 }
 
+void EmitText(YAML::Emitter& out, const std::string& text) {
+    // The emitter would leave a lone CR bare, and that reads back as a line end.
+    if (text.find('\r') != std::string::npos) out << YAML::DoubleQuoted;
+    out << text;
+}
+
 void EmitNode(YAML::Emitter& out, const ConfigNode& node, bool hideSecrets) {
     const bool isMap = node.kind == NodeKind::map;
     if (hideSecrets && node.secret) {
@@ -119,12 +157,12 @@ void EmitNode(YAML::Emitter& out, const ConfigNode& node, bool hideSecrets) {
     } else if (node.kind == NodeKind::null) {
         out << YAML::Null;
     } else if (node.kind == NodeKind::scalar) {
-        out << node.text;
+        EmitText(out, node.text);
     } else {
         if (node.children().empty()) out << YAML::Flow;
         out << (isMap ? YAML::BeginMap : YAML::BeginSeq);
         for (const ConfigNode& child : node.children()) {
-            if (isMap) out << child.key;
+            if (isMap) EmitText(out, child.key);
             EmitNode(out, child, hideSecrets);
         }
         out << (isMap ? YAML::EndMap : YAML::EndSeq);

@@ -48,6 +48,34 @@ TEST_CASE_METHOD(LoadDefaults, "a file reads the same however it was saved", "[c
     CHECK(g_name->getValue() == "x");
 }
 
+TEST_CASE("wide text has the same line ends and the same errors", "[config]") {
+    const size_t width = GENERATE(2, 4);
+    const bool bigEndian = GENERATE(false, true);
+    const bool marked = GENERATE(false, true);
+    const auto parse = [&](std::u16string text) {
+        std::string bytes;
+        for (const char16_t c : marked ? u'\ufeff' + text : text) {
+            std::string unit{static_cast<char>(c), static_cast<char>(c >> 8)};
+            unit.resize(width);
+            if (bigEndian) std::ranges::reverse(unit);
+            bytes += unit;
+        }
+        return ConfigNode::Parse(bytes).toString();
+    };
+    CHECK(parse(u"a: \u0d15\u0100\u0d15\rb: 2\r\nc: 3") == "a: \u0d15\u0100\u0d15\nb: 2\nc: 3");
+    CHECK_THROWS_WITH(parse(u"a: \"x\r\nb: 2\r\n"), Containing("a quote is not closed"));
+}
+
+TEST_CASE("standard tags and an empty anchor that is used are read", "[config]") {
+    CHECK(ConfigNode::Parse("a: !!str 1\nb: &none\nc: *none").toString() == "a: 1\nb: ~\nc: ~");
+}
+
+TEST_CASE("text with a lone CR reads back as it was written", "[config]") {
+    using Texts = std::map<std::string, std::string>;
+    const Texts texts = {{"a\r", "\r"}, {"b", "c\rd"}};
+    CHECK(LexicalCast<std::string, Texts>()(LexicalCast<Texts, std::string>()(texts)) == texts);
+}
+
 TEST_CASE("empty files and sections change nothing", "[config]") {
     const ConfigReport report = Load(GENERATE("", "# nothing\n", "---\n", "load:\n  # port: 1\n"));
     CHECK((report && report.changed.empty() && report.warnings.empty()));
@@ -71,6 +99,8 @@ TEST_CASE_METHOD(LoadDefaults, "a mistake is named and leaves every setting alon
         {"  port: [::1]:80", "syntax error: put an address with square brackets in quotes"},
         {"  port: 4K", "t.yml:3: load.port: expected a whole number, or a size in KiB"},
         {"  port: !env PORT", "t.yml:3: load.port: tags are not supported"},
+        {"  port: !!Secret1", "t.yml:3: load.port: tags are not supported"},
+        {"  port: &Secret1", "t.yml:3: an anchor names nothing"},
         {"  port: {{ port }}", "t.yml:3: load.port: a key must be text"},
         {"  port: &a [*a]", "t.yml:3: load.port[0]: an alias refers to a value that contains it"},
         {"---\n,", "t.yml:4: syntax error"},
