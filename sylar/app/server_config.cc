@@ -151,9 +151,7 @@ TlsContext::ptr ServerConfig::loadTls(const TlsContext::ptr& current) const {
     const auto find = [](const std::string& file) {
         return file.empty() ? file : EnvMgr::GetInstance()->findFile(file);
     };
-    TlsServerOptions options = current ? current->serverOptions() : TlsServerOptions{};
-    options.certFile = find(certFile);
-    options.keyFile = find(keyFile);
+    TlsServerOptions options = TlsContext::Renewal(current, find(certFile), find(keyFile));
     if (!clientCaFile.empty()) options.clientCaFile = find(clientCaFile);
     return TlsContext::Server(options);
 }

@@ -41,7 +41,8 @@ void SSLSocket::setContext(TlsContext::ptr context) { m_session->setContext(std:
 
 bool SSLSocket::loadCertificates(const std::string& certFile, const std::string& keyFile) {
     try {
-        setContext(TlsContext::Server({.certFile = certFile, .keyFile = keyFile}));
+        setContext(
+            TlsContext::Server(TlsContext::Renewal(m_session->context(), certFile, keyFile)));
         return true;
     } catch (const TlsError& error) {
         m_session->setError(error.what());
@@ -133,6 +134,7 @@ bool SSLSocket::close() {
     if (isValid() && m_session->established()) {
         const ErrnoGuard keepErrno;
         const ThreadBlockingScope noSwitch;
+        m_session->takeTickets();
         m_session->sendCloseNotify(Deadline::Immediate());
     }
     return Socket::close();

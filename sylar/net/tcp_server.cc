@@ -121,13 +121,8 @@ void TcpServer::setTlsContext(TlsContext::ptr context) {
 TlsContext::ptr TcpServer::getTlsContext() const { return m_engine->tlsContext(); }
 
 bool TcpServer::loadCertificates(const std::string& certFile, const std::string& keyFile) {
-    // A new certificate must not switch off the checking of clients.
-    const TlsContext::ptr current = getTlsContext();
-    TlsServerOptions options = current ? current->serverOptions() : TlsServerOptions{};
-    options.certFile = certFile;
-    options.keyFile = keyFile;
     try {
-        setTlsContext(TlsContext::Server(options));
+        setTlsContext(TlsContext::Server(TlsContext::Renewal(getTlsContext(), certFile, keyFile)));
         return true;
     } catch (const TlsError& error) {
         return m_engine->fail({NetError::Step::tls, EINVAL, error.what()});

@@ -56,6 +56,19 @@ int ChooseAlpn(SSL*, const unsigned char** chosen, unsigned char* chosenSize,
     return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
 }
 
+// OpenSSL does not look again at the certificate in a ticket, and each use brings a fresh ticket.
+SSL_TICKET_RETURN JudgeTicket(SSL*, SSL_SESSION* session, const unsigned char*, size_t,
+                              SSL_TICKET_STATUS status, void*) {
+    if (status != SSL_TICKET_SUCCESS && status != SSL_TICKET_SUCCESS_RENEW) {
+        return SSL_TICKET_RETURN_IGNORE_RENEW;
+    }
+    const X509* client = SSL_SESSION_get0_peer(session);
+    if (client && X509_cmp_current_time(X509_get0_notAfter(client)) <= 0) {
+        return SSL_TICKET_RETURN_IGNORE_RENEW;
+    }
+    return status == SSL_TICKET_SUCCESS ? SSL_TICKET_RETURN_USE : SSL_TICKET_RETURN_USE_RENEW;
+}
+
 }  // namespace
 
 TlsContext::TlsContext(bool server, const std::vector<std::string>& alpn) : m_server(server) {
@@ -98,9 +111,18 @@ TlsContext::ptr TlsContext::Server(const TlsServerOptions& options) {
             // OpenSSL fails a client that tries to resume, unless the sessions have a name.
             const unsigned char name[] = "sylar";
             SSL_CTX_set_session_id_context(native, name, sizeof name);
+            SSL_CTX_set_session_ticket_cb(native, nullptr, JudgeTicket, nullptr);
         }
         return ptr(context);
     });
+}
+
+TlsServerOptions TlsContext::Renewal(const ptr& current, std::string certFile,
+                                     std::string keyFile) {
+    TlsServerOptions options = current ? current->serverOptions() : TlsServerOptions{};
+    options.certFile = std::move(certFile);
+    options.keyFile = std::move(keyFile);
+    return options;
 }
 
 TlsContext::ptr TlsContext::Client(const TlsClientOptions& options) {

@@ -66,6 +66,10 @@ public:
     /// What a server context was made from. `Server` with these reads the files again.
     const TlsServerOptions& serverOptions() const noexcept { return m_serverOptions; }
 
+    /// The options of `current`, which may be null, with other files. So a new certificate does
+    /// not switch off the checking of clients.
+    static TlsServerOptions Renewal(const ptr& current, std::string certFile, std::string keyFile);
+
     /// When our own certificate expires: the end of time if there is none.
     std::chrono::system_clock::time_point expiresAt() const;
 

@@ -227,6 +227,10 @@ bool TlsSession::begin() {
     SSL_set_bio(m_ssl, bio, bio);
     if (m_context->isServer()) {
         SSL_set_accept_state(m_ssl);
+        // Tickets wait for our first bytes. A client that only writes would leave them unread, and
+        // its close would then reset the connection, with the end of its data.
+        m_ticketsOwed = SSL_get_num_tickets(m_ssl);
+        SSL_set_num_tickets(m_ssl, 0);
         return true;
     }
     SSL_set_connect_state(m_ssl);
@@ -346,6 +350,7 @@ bool TlsSession::encrypt(std::string_view plaintext, size_t following, Timeout t
             m_outgoing.prepare(CiphertextOf(std::min(plaintext.size() + following, kTlsBatch)));
         }
         if (ERR_peek_error()) ERR_clear_error();
+        for (; m_ticketsOwed > 0; --m_ticketsOwed) SSL_new_session_ticket(m_ssl);
         size_t count = 0;
         const Progress progress =
             progressOf(SSL_write_ex(m_ssl, plaintext.data(), plaintext.size(), &count));
@@ -386,15 +391,22 @@ ssize_t TlsSession::write(std::span<const iovec> buffers, Timeout timeout) {
             m_unreported += plaintext.size();
         }
         const bool flushed = flush(timeout);
-        // Ciphertext is longer than its plaintext, so this much of the latter has certainly left.
+        // Ciphertext is longer than its plaintext, and of no use to the peer without the end of its
+        // record. So this much plaintext will certainly be read.
         const size_t gone =
-            flushed ? m_unreported : m_unreported - std::min(m_unreported, unsent());
+            flushed ? m_unreported : m_unreported - std::min(m_unreported, unsent() + kTlsRecord);
         const size_t count = std::min(gone, size - total);
         m_unreported -= count;
         total += count;
         if (!flushed) return total > 0 ? total : -1;
     }
     return static_cast<ssize_t>(total);
+}
+
+void TlsSession::takeTickets() {
+    char byte = 0;
+    const iovec part{&byte, 1};
+    if (!m_contextInUse->isServer()) read({&part, 1}, MSG_PEEK, Deadline::Immediate());
 }
 
 bool TlsSession::sendCloseNotify(Timeout timeout) {

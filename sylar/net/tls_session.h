@@ -47,6 +47,10 @@ public:
     ssize_t write(std::span<const iovec> buffers, Timeout timeout);
     bool sendCloseNotify(Timeout timeout);
 
+    /// Has a client that is established read the session tickets which have come, without waiting.
+    /// Left unread, they would turn its close into a reset.
+    void takeTickets();
+
     bool hasBufferedInput() const;
     bool sawCloseNotify() const;
 
@@ -89,6 +93,7 @@ private:
     std::string m_error;
     ByteQueue m_incoming;
     ByteQueue m_outgoing;
+    size_t m_ticketsOwed = 0;
     bool m_sawCloseNotify = false;
     bool m_failed = false;
 

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <openssl/ssl.h>
 
 #include "tests/net/loopback.h"
 #include "tests/support/catch.h"
@@ -134,6 +135,65 @@ TEST_CASE("a server can require client certificates", "[tls]") {
     CHECK(greeting(authority.issue({.names = {"alice"}})) == "hello CN=alice");
     CHECK_THAT(greeting(stranger.issue()), Containing("unknown ca"));
     CHECK_THAT(greeting({}), Containing(optional ? "hello" : "certificate required"));
+}
+
+TEST_CASE("a listener's new certificate leaves its check of clients in force", "[tls]") {
+    Authority authority;
+    const SSLSocket::ptr listener = SSLSocket::CreateTCP(
+        Loopback(), ServerContext(authority.issue(), {.clientCaFile = authority.certFile()}));
+    const Certificate renewed = authority.issue();
+    REQUIRE((listener->loadCertificates(renewed.certFile, renewed.keyFile) &&
+             listener->bind(Loopback()) && listener->listen()));
+    IOManager manager(1, false);
+    auto admitted = OnFiber(manager, [&] { return AsTls(listener->accept()).handshake(); });
+    const Socket::ptr client = SSLSocket::CreateTCP(Loopback(), Trusting(authority));
+    client->connect(listener->getLocalAddress());
+    CHECK_FALSE(admitted.get());
+}
+
+TEST_CASE("a session is resumed only while its client's certificate is valid", "[tls]") {
+    Authority authority;
+    const bool expires = GENERATE(false, true);
+    const Certificate own = authority.issue({.expired = expires});
+    const TlsContext::ptr trust =
+        Trusting(authority, {.certFile = own.certFile, .keyFile = own.keyFile});
+    const TlsContext::ptr context =
+        ServerContext(authority.issue(), {.clientCaFile = authority.certFile()});
+    ServerRig rig([](ScriptedServer&, const Socket::ptr& client) { client->sendAll("x"); });
+    rig.start(context);
+
+    std::unique_ptr<SSL_SESSION, void (*)(SSL_SESSION*)> session(nullptr, SSL_SESSION_free);
+    const auto visit = [&]() -> std::string {
+        const Socket::ptr socket = rig.connect();
+        fcntl(socket->getSocket(), F_SETFL, 0);
+        const std::unique_ptr<SSL, void (*)(SSL*)> ssl(SSL_new(trust->native()), SSL_free);
+        SSL_set_fd(ssl.get(), socket->getSocket());
+        SSL_set_session(ssl.get(), session.get());
+        char byte = 0;
+        if (SSL_connect(ssl.get()) != 1 || SSL_read(ssl.get(), &byte, 1) != 1) return "refused";
+        session.reset(SSL_get1_session(ssl.get()));
+        SSL_set_shutdown(ssl.get(), SSL_SENT_SHUTDOWN);
+        return SSL_session_reused(ssl.get()) ? "resumed" : "new";
+    };
+    // The first visit stands for one made before the expiry.
+    X509_VERIFY_PARAM* rules = SSL_CTX_get0_param(context->native());
+    X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_NO_CHECK_TIME);
+    REQUIRE(visit() == "new");
+    X509_VERIFY_PARAM_clear_flags(rules, X509_V_FLAG_NO_CHECK_TIME);
+    CHECK(visit() == (expires ? "refused" : "resumed"));
+}
+
+TEST_CASE("a TLS client that only writes and then closes loses nothing", "[tls]") {
+    TlsPair pair;
+    pair.client->setOption(SOL_SOCKET, SO_SNDBUF, 1 << 20);
+    const std::string chunk(1000, 'x');
+    size_t sent = 0;
+    for (ssize_t count = 0; count >= 0;
+         count = pair.client->send(chunk.data(), chunk.size(), MSG_DONTWAIT)) {
+        sent += count;
+    }
+    pair.client->close();
+    CHECK(Receive(*pair.server).size() >= sent);
 }
 
 TEST_CASE("certificates are replaced while connections stay open", "[tls]") {
