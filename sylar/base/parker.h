@@ -25,6 +25,7 @@
 namespace sylar {
 
 namespace detail {
+class Worker;
 struct DebuggerLayout;
 }
 
@@ -154,7 +155,8 @@ protected:
         return m_state.load(std::memory_order_relaxed) & kInterruptible;
     }
 
-    uint64_t m_fiberId = 0;
+    // A fiber's. It is here so that a waker on another thread fetches only one cache line.
+    std::atomic<detail::Worker*> m_worker{nullptr};
     bool m_canPark = false;
 
 private:
@@ -180,6 +182,9 @@ private:
     Deadline m_scopeDeadline = Deadline::Never();
     std::atomic<const char*> m_waitsFor{nullptr};
     TaskAttachment* m_locals = nullptr;
+
+protected:
+    uint64_t m_fiberId = 0;  // Last, for it does not fit in that line.
 };
 
 inline bool Waker::claim() const noexcept {

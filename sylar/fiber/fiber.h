@@ -166,17 +166,16 @@ private:
     [[noreturn]] void finish(State ending) noexcept;
 
     detail::Stack m_stack;
-    detail::Task* m_task = nullptr;
 
     // What a switch touches fills one cache line.
     alignas(64) Fiber* m_nextReady = nullptr;
-    std::atomic<detail::Worker*> m_worker{nullptr};
     Fiber* m_resumer = nullptr;  // Who called swapIn.
     uint32_t m_tasksAhead = 0;   // See TaskQueue.
     std::atomic<State> m_status{INIT};
     uint8_t m_budget = kBudget;
     const bool m_standsForThread = false;
     Clock::time_point m_parkedAt;
+    detail::Task* m_task = nullptr;  // The first that it runs.
     detail::Context m_context;
 
     uint32_t m_earlySchedules = 0;  // How often it was scheduled before it got to YieldToHold.

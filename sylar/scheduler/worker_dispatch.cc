@@ -225,7 +225,7 @@ SYLAR_HOT void Fiber::suspend(Deadline deadline) noexcept {
 detail::Jump Fiber::PrepareYield() {
     auto* self = static_cast<Fiber*>(detail::t_fiber);
     if (SYLAR_UNLIKELY(!self || detail::t_threadBlocking)) return {};
-    Worker* const worker = self->m_worker.load(std::memory_order_relaxed);
+    Worker* const worker = detail::t_worker;
     if (SYLAR_UNLIKELY(self->m_resumer) || SYLAR_UNLIKELY(!worker->hasOnlyFibersToRun())) {
         return self->prepareAnyYield();
     }
