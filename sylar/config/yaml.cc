@@ -5,7 +5,6 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <map>
 #include <sstream>
 #include <utility>
 
@@ -32,55 +31,46 @@ public:
             m_tree.fail(LineOf(mark), "syntax error: unexpected character");
         }
     }
-    void OnDocumentEnd() override {
-        // Otherwise a password `&abc` would read as nothing.
-        if (m_unusedEmptyAnchors.empty()) return;
-        m_tree.fail(m_unusedEmptyAnchors.begin()->second,
-                    "an anchor names nothing; quote a value that starts with &");
-    }
+    void OnDocumentEnd() override {}
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-        if (anchor != YAML::NullAnchor) m_unusedEmptyAnchors[anchor] = LineOf(mark);
         m_tree.addLeaf({}, LineOf(mark), anchor);
     }
     void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-        m_unusedEmptyAnchors.erase(anchor);
         m_tree.addAlias(LineOf(mark), anchor);
     }
     void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   const std::string& text) override {
-        refuseUnknownTag(mark, tag);
+        refuseTag(mark, tag, text.empty());
         m_tree.addLeaf(ConfigNode::Scalar(text), LineOf(mark), anchor);
     }
     void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                          YAML::EmitterStyle::value) override {
-        refuseUnknownTag(mark, tag);
+        refuseTag(mark, tag);
         m_tree.open(NodeKind::list, LineOf(mark), anchor);
     }
     void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                     YAML::EmitterStyle::value) override {
-        refuseUnknownTag(mark, tag);
+        refuseTag(mark, tag);
         m_tree.open(NodeKind::map, LineOf(mark), anchor);
     }
     void OnSequenceEnd() override { m_tree.close(); }
     void OnMapEnd() override { m_tree.close(); }
 
 private:
-    // Otherwise `!include other.yml` would read as a name, and a password `!abc` as nothing.
-    void refuseUnknownTag(const YAML::Mark& mark, const std::string& tag) const {
+    // Otherwise `!include other.yml` would read as a name, and a password `!abc` or `!!abc` as
+    // nothing.
+    void refuseTag(const YAML::Mark& mark, std::string_view tag, bool standsAlone = false) const {
         constexpr std::string_view kDoubleMark = "tag:yaml.org,2002:";  // What `!!` stands for.
-        constexpr std::string_view kTypes[] = {"binary", "bool", "float",     "int",   "map",
-                                               "merge",  "null", "omap",      "pairs", "seq",
-                                               "set",    "str",  "timestamp", "value"};
-        const bool unknownType = tag.starts_with(kDoubleMark) &&
-                                 std::ranges::count(kTypes, tag.substr(kDoubleMark.size())) == 0;
-        if (unknownType || (tag.size() > 1 && tag[0] == '!')) {
+        constexpr std::string_view kMayBeEmpty[] = {"binary", "map", "null", "seq", "set", "str"};
+        const bool isAValue = standsAlone && tag.starts_with(kDoubleMark) &&
+                              std::ranges::count(kMayBeEmpty, tag.substr(kDoubleMark.size())) == 0;
+        if (isAValue || (tag.size() > 1 && tag[0] == '!')) {
             m_tree.fail(LineOf(mark), "tags are not supported; quote a value that starts with !");
         }
     }
 
     ConfigTreeBuilder& m_tree;
     int m_documentStart = -1;
-    std::map<YAML::anchor_t, int> m_unusedEmptyAnchors;  // With their lines.
 };
 
 // An ASCII character as `text` would hold it. The parser knows UTF-16 and UTF-32 by their first

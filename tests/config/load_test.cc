@@ -66,8 +66,8 @@ TEST_CASE("wide text has the same line ends and the same errors", "[config]") {
     CHECK_THROWS_WITH(parse(u"a: \"x\r\nb: 2\r\n"), Containing("a quote is not closed"));
 }
 
-TEST_CASE("standard tags and an empty anchor that is used are read", "[config]") {
-    CHECK(ConfigNode::Parse("a: !!str 1\nb: &none\nc: *none").toString() == "a: 1\nb: ~\nc: ~");
+TEST_CASE("a double tag before a value, and an anchor on nothing, are read", "[config]") {
+    CHECK(ConfigNode::Parse("a: !!str\nb: !!odd 1\nc: &none").toString() == "a: \"\"\nb: 1\nc: ~");
 }
 
 TEST_CASE("text with a lone CR reads back as it was written", "[config]") {
@@ -100,7 +100,6 @@ TEST_CASE_METHOD(LoadDefaults, "a mistake is named and leaves every setting alon
         {"  port: 4K", "t.yml:3: load.port: expected a whole number, or a size in KiB"},
         {"  port: !env PORT", "t.yml:3: load.port: tags are not supported"},
         {"  port: !!Secret1", "t.yml:3: load.port: tags are not supported"},
-        {"  port: &Secret1", "t.yml:3: an anchor names nothing"},
         {"  port: {{ port }}", "t.yml:3: load.port: a key must be text"},
         {"  port: &a [*a]", "t.yml:3: load.port[0]: an alias refers to a value that contains it"},
         {"---\n,", "t.yml:4: syntax error"},
