@@ -27,7 +27,7 @@ namespace sylar {
 namespace detail {
 class Worker;
 struct DebuggerLayout;
-}
+}  // namespace detail
 
 /// Whether cancellation and an enclosing deadline scope end a wait. `no` is for waits that have
 /// no way to report a failure, or whose memory someone else still uses.
