@@ -172,13 +172,19 @@ TEST_CASE("data that arrives between a short read and the next is not missed", "
 
 TEST_CASE("a descriptor that was closed unseen works again under its number", "[io]") {
     TestRuntime runtime;
+    // The worker opens and closes them, as it may be dropping the number's old interest meanwhile.
     for (const int kind : {0, 2, 1}) {
-        SocketPair pair = MakePair(kind);
-        const UniqueFd unadopted(dup(pair.left.get()));
+        SocketPair pair = runtime.run([&] { return MakePair(kind); });
+        UniqueFd unadopted(runtime.run([&] { return dup(pair.left.get()); }));
         auto reader = runtime.spawn([&] { return ReadOnce(unadopted.get()); });
         runtime.waitUntilParked(reader);
         Put(pair.right, "x");
         CHECK(reader.join() == "x");
+        runtime.run([&] {
+            unadopted.reset();
+            pair.right.reset();
+            pair.left.reset();
+        });
     }
 }
 
