@@ -29,8 +29,8 @@
 #endif
 
 // Inlines all that a function calls. Under a sanitizer that only slows the build, and makes GCC
-// warn of code in system headers.
-#if SYLAR_ASAN || SYLAR_TSAN
+// warn of code in system headers. With link-time optimisation it would take in most of the library.
+#if SYLAR_ASAN || SYLAR_TSAN || defined(SYLAR_LTO)
 #define SYLAR_FLATTEN
 #else
 #define SYLAR_FLATTEN [[gnu::flatten]]
