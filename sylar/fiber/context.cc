@@ -106,6 +106,7 @@ SYLAR_HOT void Context::start(const Stack& stack, char* top,
 }
 
 SYLAR_HOT void Context::ExitTo(Context& next) noexcept {
+    *t_contextThread.exceptions = {};  // A longjmp out of a handler leaves some behind.
     const Jump jump{next.load(), &t_discardedRegisters};
     if (t_contextThread.annotated) JumpAnnotated(jump, nullptr, next);
     jump.perform();

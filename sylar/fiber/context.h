@@ -51,6 +51,14 @@ struct ExceptionState {
     unsigned uncaught = 0;
 };
 
+/// Leaves `from` empty, as `to` must be. There is seldom anything to move, and stores are dear.
+[[gnu::always_inline]] inline void MoveExceptions(ExceptionState& from,
+                                                  ExceptionState& to) noexcept {
+    if (SYLAR_UNLIKELY(reinterpret_cast<uintptr_t>(from.caught) | from.uncaught)) {
+        to = std::exchange(from, {});
+    }
+}
+
 /// Where this thread keeps the state that contexts swap.
 struct ContextThread {
     int* errorNumber;
@@ -86,7 +94,7 @@ public:
     [[nodiscard, gnu::always_inline]] Jump switchUnannotated(Context& next) noexcept {
         const ContextThread& thread = t_contextThread;
         m_errno = *thread.errorNumber;
-        m_exceptions = *thread.exceptions;
+        MoveExceptions(*thread.exceptions, m_exceptions);
 #if defined(__aarch64__)
         m_floatMode = FloatMode();
 #endif
@@ -117,7 +125,7 @@ private:
 
     [[gnu::always_inline]] Registers load() noexcept {
         *t_contextThread.errorNumber = m_errno;
-        *t_contextThread.exceptions = m_exceptions;
+        MoveExceptions(m_exceptions, *t_contextThread.exceptions);
 #if defined(__aarch64__)
         m_floatMode.restore();
 #endif

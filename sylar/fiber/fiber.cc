@@ -8,7 +8,7 @@
 
 namespace sylar {
 
-SYLAR_THREAD_LOCAL Fiber* detail::t_running = nullptr;
+SYLAR_THREAD_LOCAL Fiber* detail::t_threadFiber = nullptr;
 SYLAR_THREAD_LOCAL void (*detail::t_beforeSwitch)(Fiber&) noexcept = nullptr;
 
 namespace {
@@ -18,7 +18,7 @@ std::atomic<uint64_t> g_fiberCount{0};
 }  // namespace
 
 void detail::LogEscapedException() noexcept {
-    const std::string_view name = t_running->getName();
+    const std::string_view name = Fiber::Current().getName();
     SYLAR_LOG_ERROR(SystemLogger()) << "fiber " << GetFiberId() << (name.empty() ? "" : " ") << name
                                     << " ended with an exception: " << DescribeException();
 }
@@ -62,7 +62,7 @@ void Fiber::swapIn() {
     SYLAR_ASSERT2(state == INIT || state == HOLD || state == READY,
                   "the fiber is running or has ended");
     SYLAR_ASSERT2(!m_worker && !m_resumer, "the fiber belongs to a scheduler or another caller");
-    Fiber& resumer = Running();
+    Fiber& resumer = CurrentOnAnyThread();
     m_resumer = &resumer;
     m_canPark = resumer.m_canPark;
     if (m_canPark) m_worker = resumer.m_worker.load();
@@ -97,14 +97,14 @@ void Fiber::setName(std::string name) {
     m_name.swap(fresh);
 }
 
-Fiber& Fiber::Running() {
-    if (!detail::t_running) {
+Fiber& Fiber::CurrentOnAnyThread() {
+    if (!detail::t_threadFiber) {
         thread_local const ptr threadFiber(new Fiber);
         detail::Context::PrepareThread();
         detail::ReportOverflowsOnThisThread();
-        detail::t_running = threadFiber.get();
+        detail::t_threadFiber = threadFiber.get();
     }
-    return *detail::t_running;
+    return Current();
 }
 
 Fiber::ptr Fiber::share() {
@@ -118,7 +118,7 @@ Fiber::ptr Fiber::share() {
     return m_self;
 }
 
-Fiber::ptr Fiber::GetThis() { return Running().share(); }
+Fiber::ptr Fiber::GetThis() { return CurrentOnAnyThread().share(); }
 
 uint64_t Fiber::TotalFibers() noexcept { return g_fiberCount.load(std::memory_order_relaxed); }
 
@@ -132,7 +132,7 @@ SYLAR_HOT uint64_t Fiber::NextId() noexcept {
 }
 
 void Fiber::RunBody() noexcept {
-    Fiber& self = *detail::t_running;
+    Fiber& self = Current();
     const State ending = RunAndCatch([&] { std::exchange(self.m_body, nullptr)(); });
     self.endTask();
     self.finish(ending);

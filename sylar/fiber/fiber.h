@@ -19,8 +19,8 @@ class ReadyQueue;
 class Task;
 class Worker;
 
-/// The context that is running on this thread: a fiber, or the one that stands for the thread.
-extern SYLAR_THREAD_LOCAL Fiber* t_running;
+/// Stands for whatever runs on this thread while no fiber does.
+extern SYLAR_THREAD_LOCAL Fiber* t_threadFiber;
 
 /// Called once, on this thread, just before the running fiber is switched out. The hooks use it
 /// to publish the pthread locks that the fiber holds. It must not wait.
@@ -100,6 +100,11 @@ public:
     /// Internal. A word that belongs to the hooks. It is 0 when a task starts.
     uintptr_t& hookState() noexcept { return m_hookState; }
 
+    /// Internal. The running fiber, or the one that stands for a thread that has run fibers.
+    static Fiber& Current() noexcept {
+        return detail::t_fiber ? *static_cast<Fiber*>(detail::t_fiber) : *detail::t_threadFiber;
+    }
+
     /// Internal.
     const detail::Stack& stack() const noexcept { return m_stack; }
 
@@ -115,7 +120,7 @@ private:
     Fiber() noexcept;                                     // Stands for a thread's own stack.
     explicit Fiber(const detail::Stack& stack) noexcept;  // Lives on top of `stack`.
 
-    static Fiber& Running();
+    static Fiber& CurrentOnAnyThread();
     static uint64_t NextId() noexcept;
     [[noreturn]] static void RunBody() noexcept;
 
@@ -125,7 +130,6 @@ private:
 
     /// Makes this the running fiber, as far as the thread's bookkeeping goes.
     void enter() noexcept {
-        detail::t_running = this;
         detail::t_fiber = m_standsForThread ? nullptr : this;
         setState(EXEC);
     }

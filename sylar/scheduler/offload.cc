@@ -195,7 +195,9 @@ const uint64_t kOffloadLimitListener = [] {
 
 const int kOffloadForkHandler = pthread_atfork(nullptr, nullptr, [] {
     g_offloadPool.forgetAfterFork();
-    pthread_sigmask(SIG_SETMASK, std::exchange(t_startersMask, nullptr), nullptr);
+    if (t_startersMask) {
+        pthread_sigmask(SIG_SETMASK, std::exchange(t_startersMask, nullptr), nullptr);
+    }
 });
 
 }  // namespace

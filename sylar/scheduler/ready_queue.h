@@ -16,7 +16,8 @@ public:
     Fiber* front() const noexcept { return m_first; }
 
     void pushBack(Fiber& fiber) noexcept {
-        link(fiber, m_first ? m_last->m_nextReady : m_first);
+        (empty() ? m_first : m_last->m_nextReady) = &fiber;
+        m_last = &fiber;
         m_size.add(1);
     }
 
@@ -29,35 +30,32 @@ public:
     /// The queue must not be empty.
     [[gnu::always_inline]] Fiber& pop() noexcept {
         m_size.add(-1);
+        if (m_first == m_last) return *std::exchange(m_first, nullptr);
         Fiber& taken = advance();
-        if (m_first) __builtin_prefetch(static_cast<const Parker*>(m_first));
+        __builtin_prefetch(static_cast<const Parker*>(m_first));
         return taken;
     }
 
     /// As `pushBack` and then `pop`, on a queue that is not empty.
     [[gnu::always_inline]] Fiber& rotate(Fiber& fiber) noexcept {
-        link(fiber, m_last->m_nextReady);
+        std::exchange(m_last, &fiber)->m_nextReady = &fiber;
         return advance();
     }
 
 private:
-    void link(Fiber& fiber, Fiber*& end) noexcept {
-        fiber.m_nextReady = nullptr;
-        m_last = end = &fiber;
-    }
-
+    /// The queue must hold two at least.
     [[gnu::always_inline]] Fiber& advance() noexcept {
         Fiber& taken = *m_first;
         Fiber* const next = m_first = taken.m_nextReady;
-        if (next) {
+        if (next != m_last) {
             next->m_context.prefetch();
-            if (const Fiber* second = next->m_nextReady) __builtin_prefetch(&second->m_nextReady);
+            __builtin_prefetch(&next->m_nextReady->m_nextReady);
         }
         return taken;
     }
 
     Fiber* m_first = nullptr;
-    Fiber* m_last = nullptr;  // Meaningless while the queue is empty.
+    Fiber* m_last = nullptr;  // Its link is meaningless, as is this while the queue is empty.
     RelaxedCounter<uint32_t> m_size;
 };
 

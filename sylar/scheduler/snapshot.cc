@@ -104,7 +104,7 @@ bool Snapshot::awaitFilled(Clock::duration patience) const noexcept {
 [[gnu::noinline]] void Snapshot::fill(Worker& worker, bool inSignal) noexcept {
     if (m_claimed.exchange(true)) return;
     m_interrupted = inSignal;
-    const Fiber& running = *t_running;
+    const Fiber& running = Fiber::Current();
     Trace trace;
     if (inSignal) {
         constexpr size_t kOwnFrames = 3;

@@ -90,7 +90,7 @@ public:
 
     /// Moves the running fiber to `destination`, and returns on that thread.
     void moveRunningFiber(Worker& destination);
-    bool canMoveRunningFiber() const noexcept { return t_fiber && !t_running->m_resumer; }
+    bool canMoveRunningFiber() const noexcept { return t_fiber && !Fiber::Current().m_resumer; }
 
     /// Calls `visit` with every fiber that has started here and not ended. A signal handler
     /// may have interrupted a change to the list, so without `mayWait` it can visit none.
@@ -132,7 +132,6 @@ private:
     void post(Fiber& fiber) noexcept;
     bool countTurn() noexcept;
     bool idleIsDue() noexcept;
-    bool hasOnlyFibersToRun() const noexcept;
     Task* takeTask() noexcept;
     Fiber& pickNext() noexcept;
     Fiber& pickFromIdle() noexcept;

@@ -28,13 +28,6 @@ inline bool Worker::countTurn() noexcept {
     return now - m_polledAt >= kPollInterval || hasMail();
 }
 
-/// Whether the next turn goes to a ready fiber, with no clock to read and nobody to tell.
-[[gnu::always_inline]] inline bool Worker::hasOnlyFibersToRun() const noexcept {
-    return SYLAR_LIKELY(m_switches + 1 < m_nextClockCheck) && SYLAR_LIKELY(m_tasks.empty()) &&
-           SYLAR_LIKELY(!m_ready.empty()) && SYLAR_LIKELY(!t_beforeSwitch) &&
-           SYLAR_LIKELY(!t_contextThread.annotated);
-}
-
 [[gnu::always_inline]] inline Task* Worker::takeTask() noexcept {
     if (m_tasks.empty()) return nullptr;
     const Fiber* first = m_ready.front();
@@ -69,13 +62,14 @@ SYLAR_HOT Fiber& Worker::startFiber(const Stack& stack, Task& task) noexcept {
     char* const top = stack.top() - sizeof(Fiber);
     Fiber& fiber = *new (top) Fiber(stack);
     fiber.m_task = &task;
+    fiber.m_tasksAhead = m_tasks.taken();
     fiber.m_context.start<RunTasks>(stack, top);
     enroll(fiber);
     return fiber;
 }
 
 SYLAR_HOT void Worker::RunTasks() noexcept {
-    Fiber& self = *t_running;
+    Fiber& self = Fiber::Current();
     for (Task* task = self.m_task;;) {
         self.m_fiberId = Fiber::NextId();
         self.m_budget = Fiber::kBudget;
@@ -135,7 +129,7 @@ void Worker::depart(const Departure& departure) noexcept {
 }
 
 void Worker::moveRunningFiber(Worker& destination) {
-    Fiber& self = *t_running;
+    Fiber& self = Fiber::Current();
     self.setState(Fiber::READY);
     depart({.fiber = &self, .kind = Departure::Kind::move, .destination = &destination});
 }
@@ -221,19 +215,27 @@ SYLAR_HOT void Fiber::suspend(Deadline deadline) noexcept {
     if (wait.linked()) worker.m_timedWaits.remove(wait);
 }
 
-// The usual yield only turns the ready queue. It calls nothing, and so saves no registers.
+// The usual yield only turns the ready queue. It calls nothing, and so saves no registers; what it
+// costs is mostly its stores.
 detail::Jump Fiber::PrepareYield() {
     auto* self = static_cast<Fiber*>(detail::t_fiber);
     if (SYLAR_UNLIKELY(!self || detail::t_threadBlocking)) return {};
-    Worker* const worker = detail::t_worker;
-    if (SYLAR_UNLIKELY(self->m_resumer) || SYLAR_UNLIKELY(!worker->hasOnlyFibersToRun())) {
+    if (SYLAR_UNLIKELY(self->m_resumer) || SYLAR_UNLIKELY(detail::t_beforeSwitch) ||
+        SYLAR_UNLIKELY(detail::t_contextThread.annotated)) {
         return self->prepareAnyYield();
     }
-    worker->m_switches.add(1);
-    self->m_tasksAhead = worker->m_tasks.pushed();
+    Worker& worker = *detail::t_worker;
+    const uint64_t turn = worker.m_switches + 1;
+    // The tasks that were ahead of a running fiber have been taken, so only newer ones can wait.
+    if (SYLAR_UNLIKELY(self->m_tasksAhead != worker.m_tasks.pushed()) ||
+        SYLAR_UNLIKELY(turn >= worker.m_nextClockCheck) || SYLAR_UNLIKELY(worker.m_ready.empty())) {
+        return self->prepareAnyYield();
+    }
+    Fiber& next = worker.m_ready.rotate(*self);
+    worker.m_switches.set(turn);
     self->setState(READY);
-    Fiber& next = worker->m_ready.rotate(*self);
-    next.enter();
+    detail::t_fiber = &next;
+    next.setState(EXEC);
     return self->m_context.switchUnannotated(next.m_context);
 }
 
@@ -280,10 +282,10 @@ void Fiber::unwind() noexcept {
     if (detail::t_fiber) return swapIn();
     // The thread's own Fiber is a thread-local, and this may be a static destructor.
     Fiber thread;
-    Fiber* const outer = std::exchange(detail::t_running, &thread);
+    Fiber* const outer = std::exchange(detail::t_threadFiber, &thread);
     detail::Context::PrepareThread();
     swapIn();
-    detail::t_running = outer;
+    detail::t_threadFiber = outer;
 }
 
 void Fiber::finish(State ending) noexcept {

@@ -60,7 +60,7 @@ void Worker::run() {
 
     // With use_caller the thread may be another worker's, or inside a fiber.
     Worker* const outerWorker = std::exchange(t_worker, this);
-    Fiber* const outerRunning = std::exchange(t_running, &m_idle);
+    Fiber* const outerThreadFiber = std::exchange(t_threadFiber, &m_idle);
     Parker* const outerFiber = std::exchange(t_fiber, nullptr);
     StackCache* const outerStacks = StackCache::SetCurrent(&m_stacks);
     if (outerWorker) outerWorker->m_source->setCurrent(false);
@@ -77,7 +77,7 @@ void Worker::run() {
     if (outerWorker) outerWorker->m_source->setCurrent(true);
     StackCache::SetCurrent(outerStacks);
     t_worker = outerWorker;
-    t_running = outerRunning;
+    t_threadFiber = outerThreadFiber;
     t_fiber = outerFiber;
 }
 
@@ -261,7 +261,7 @@ void Worker::submit(Task::Owner&& task) noexcept {
     m_tasks.pushShared(*task.release());
     if (t_worker != this && wake()) return;
     // The idle fiber is about to run the first task itself.
-    if (t_running != &m_idle || m_tasks.sharedCount() > 1) m_scheduler.wakeThief(*this);
+    if (t_worker != this || t_fiber || m_tasks.sharedCount() > 1) m_scheduler.wakeThief(*this);
 }
 
 std::string Worker::label() const {

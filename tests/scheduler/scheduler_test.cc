@@ -1,6 +1,8 @@
 #include "sylar/scheduler/scheduler.h"
 
 #include <cfenv>
+#include <deque>
+#include <random>
 #include <set>
 
 #include "sylar/base/thread_locks.h"
@@ -62,6 +64,39 @@ TEST_CASE("a worker serves tasks, pinned tasks and fibers in order of arrival", 
         0);
     release.notify();
     CHECK(order == "abcdef");
+}
+
+TEST_CASE("any mix of yields and new tasks runs in order of arrival", "[scheduler]") {
+    std::mt19937 random(GENERATE(1, 2, 3));
+    const unsigned oneIn = GENERATE(3U, 200U);
+    std::deque<int> queued;
+    int started = 0;
+    int turns = 0;
+    int outOfOrder = 0;
+    const auto takeTurn = [&](int who) {
+        outOfOrder += queued.front() != who;
+        queued.pop_front();
+    };
+    std::function<void()> startOne;
+    {
+        Scheduler scheduler;
+        startOne = [&] {
+            queued.push_back(++started);
+            scheduler.schedule([&, who = started] {
+                takeTurn(who);
+                while (++turns < kManyTasks) {
+                    if (queued.size() < 2 || random() % oneIn == 0) startOne();
+                    if (random() % oneIn == 0) return;
+                    queued.push_back(who);
+                    Fiber::YieldToReady();
+                    takeTurn(who);
+                }
+            });
+        };
+        startOne();
+    }
+    CHECK(turns >= kManyTasks);
+    CHECK(outOfOrder == 0);
 }
 
 TEST_CASE("the caller works only inside stop, and nothing else waits for it", "[scheduler]") {
