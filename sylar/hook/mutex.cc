@@ -18,9 +18,7 @@ class MutexView {
 public:
     explicit MutexView(pthread_mutex_t* mutex) noexcept
         : m_mutex(mutex),
-          m_kind(std::atomic_ref(mutex->__data.__kind).load(std::memory_order_relaxed)),
-          m_owner(mutex->__data.__owner),
-          m_lockWord(mutex->__data.__lock) {}
+          m_kind(std::atomic_ref(mutex->__data.__kind).load(std::memory_order_relaxed)) {}
 
     bool isRecursive() const noexcept { return (m_kind & kType) == PTHREAD_MUTEX_RECURSIVE; }
     bool checksErrors() const noexcept { return (m_kind & kType) == PTHREAD_MUTEX_ERRORCHECK; }
@@ -30,14 +28,14 @@ public:
 
     /// While a robust mutex is being repaired, only its lock word names the owner.
     pid_t owner() const noexcept {
-        if (m_kind & kRobust) return m_lockWord.load(std::memory_order_relaxed) & FUTEX_TID_MASK;
-        return m_owner.load(std::memory_order_relaxed);
+        if (m_kind & kRobust) return lockWord().load(std::memory_order_relaxed) & FUTEX_TID_MASK;
+        return ownerField().load(std::memory_order_relaxed);
     }
 
     /// glibc's trylock reports that a robust mutex is beyond repair, but keeps it locked.
     [[gnu::noinline]] void releaseIfKept() const noexcept {
         if (inheritsPriority() || owner() != GetThreadId()) return;
-        if (m_lockWord.exchange(0) & FUTEX_WAITERS) {
+        if (lockWord().exchange(0) & FUTEX_WAITERS) {
             SYLAR_LIBC(syscall)(SYS_futex, &m_mutex->__data.__lock, FUTEX_WAKE, INT_MAX);
         }
     }
@@ -51,7 +49,7 @@ public:
     /// For the holder, which may have moved to this thread with `switchTo`.
     void bringHere() const noexcept {
         if (knowsOwner() && !(m_kind & kProtocols) && owner() != 0) {
-            m_owner.store(GetThreadId(), std::memory_order_relaxed);
+            ownerField().store(GetThreadId(), std::memory_order_relaxed);
         }
     }
 
@@ -63,10 +61,15 @@ private:
     static constexpr int kProtocols = kRobust | kInheriting | kWithCeiling;
     static constexpr int kProcessShared = 128;
 
+    std::atomic_ref<int> ownerField() const noexcept {
+        return std::atomic_ref(m_mutex->__data.__owner);
+    }
+    std::atomic_ref<int> lockWord() const noexcept {
+        return std::atomic_ref(m_mutex->__data.__lock);
+    }
+
     pthread_mutex_t* const m_mutex;
     const int m_kind;
-    const std::atomic_ref<int> m_owner;
-    const std::atomic_ref<int> m_lockWord;
 };
 
 /// libc's trylock, for a caller who stands in for its lock.
