@@ -3,17 +3,17 @@
 //
 // Without a rate, every connection is always busy. With one, requests fall due at even intervals,
 // and latency counts from then: a server that stalls is charged for the requests that it held up.
-#include <liburing.h>
-
 #include <algorithm>
 #include <cstdio>
-#include <ctime>
 #include <queue>
 #include <vector>
 
 #include "tests/bench/yardstick/loopback.h"
+#include "tests/bench/yardstick/ring_loop.h"
 
 namespace {
+
+using yardstick::Seconds;
 
 constexpr double kWarmUpSeconds = 0.2;
 
@@ -24,20 +24,11 @@ struct Connection {
     double started = 0;
 };
 
-double Seconds(clockid_t clock) {
-    timespec time{};
-    clock_gettime(clock, &time);
-    return time.tv_sec + time.tv_nsec * 1e-9;
-}
-
 class Load {
 public:
     Load(int port, size_t connections, size_t bytes, double rate)
         : m_connections(connections), m_interval(rate > 0 ? 1 / rate : 0) {
-        if (io_uring_queue_init(32768, &m_ring,
-                                IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN) != 0) {
-            errx(EXIT_FAILURE, "io_uring is not available");
-        }
+        yardstick::OpenRing(m_ring, 32768);
         for (Connection& connection : m_connections) {
             connection.fd = yardstick::Connect(port);
             connection.received.resize(bytes);
@@ -55,23 +46,19 @@ public:
             for (; !m_idle.empty() && due <= now; due += m_interval, m_idle.pop()) {
                 request(*m_idle.front(), m_interval > 0 ? due : now);
             }
-            io_uring_cqe* cqe = nullptr;
             if (m_interval > 0) {
                 io_uring_submit_and_get_events(&m_ring);
             } else {
+                io_uring_cqe* first = nullptr;
                 __kernel_timespec patience{5, 0};
-                io_uring_submit_and_wait_timeout(&m_ring, &cqe, 1, &patience, nullptr);
+                io_uring_submit_and_wait_timeout(&m_ring, &first, 1, &patience, nullptr);
             }
             now = Seconds(CLOCK_MONOTONIC);
-            unsigned head = 0;
-            unsigned seen = 0;
-            io_uring_for_each_cqe(&m_ring, head, cqe) {
-                ++seen;
-                Connection& connection = Answered(*cqe);
+            yardstick::TakeCompletions(m_ring, [&](const io_uring_cqe& cqe) {
+                Connection& connection = Answered(cqe);
                 latencies.push_back(now - connection.started);
                 m_idle.push(&connection);
-            }
-            io_uring_cq_advance(&m_ring, seen);
+            });
         }
         return now - begin;
     }
@@ -111,10 +98,7 @@ private:
 int main(int argc, char** argv) {
     if (argc != 6 && argc != 7)
         errx(EXIT_FAILURE, "usage: echo_load PORT SERVER_PID CONNECTIONS BYTES SECONDS [RATE]");
-    clockid_t serverClock{};
-    if (clock_getcpuclockid(std::atoi(argv[2]), &serverClock) != 0) {
-        errx(EXIT_FAILURE, "no such server process");
-    }
+    const clockid_t serverClock = yardstick::CpuClockOf(std::atoi(argv[2]));
     Load load(std::atoi(argv[1]), std::atoi(argv[3]), std::atoi(argv[4]),
               argc > 6 ? std::atof(argv[6]) : 0);
     std::vector<float> latencies;

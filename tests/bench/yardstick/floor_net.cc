@@ -91,11 +91,7 @@ int main(int argc, char** argv) {
     const bool once = std::string_view(argv[2]) == "once";
     SSL_CTX* context = argc > 3 ? LoadCertificate(argv[3]) : nullptr;
 
-    const sockaddr_in address = yardstick::Loopback(std::atoi(argv[1]));
-    Client datagrams{socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0)};
-    if (bind(datagrams.fd, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-        err(EXIT_FAILURE, "bind");
-    }
+    Client datagrams{yardstick::Bind(std::atoi(argv[1]), SOCK_DGRAM | SOCK_NONBLOCK)};
     Client listener{yardstick::Listen(std::atoi(argv[1]))};
 
     const int poller = epoll_create1(0);

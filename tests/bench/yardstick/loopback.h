@@ -6,6 +6,7 @@
 #include <netinet/tcp.h>
 
 #include <cstdlib>
+#include <ctime>
 
 namespace yardstick {
 
@@ -18,28 +19,45 @@ inline void Enable(int fd, int level, int option) {
     if (setsockopt(fd, level, option, &on, sizeof on) != 0) err(EXIT_FAILURE, "setsockopt");
 }
 
-/// A listening socket whose connections have TCP_NODELAY.
-inline int Listen(int port) {
+inline int Bind(int port, int type) {
     const sockaddr_in address = Loopback(port);
-    const int fd = socket(AF_INET, SOCK_STREAM, 0);
-    Enable(fd, SOL_SOCKET, SO_REUSEADDR);
-    Enable(fd, IPPROTO_TCP, TCP_NODELAY);
-    if (bind(fd, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-        listen(fd, SOMAXCONN) != 0) {
-        err(EXIT_FAILURE, "listening on port %d", port);
+    const int fd = socket(AF_INET, type, 0);
+    if (type == SOCK_STREAM) Enable(fd, SOL_SOCKET, SO_REUSEADDR);
+    if (bind(fd, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+        err(EXIT_FAILURE, "binding to port %d", port);
     }
     return fd;
 }
 
-/// A connected socket with TCP_NODELAY.
-inline int Connect(int port) {
+/// A listening socket whose connections have TCP_NODELAY.
+inline int Listen(int port) {
+    const int fd = Bind(port, SOCK_STREAM);
+    Enable(fd, IPPROTO_TCP, TCP_NODELAY);
+    if (listen(fd, SOMAXCONN) != 0) err(EXIT_FAILURE, "listening on port %d", port);
+    return fd;
+}
+
+/// A connected socket, with TCP_NODELAY if it is a stream.
+inline int Connect(int port, int type = SOCK_STREAM) {
     const sockaddr_in address = Loopback(port);
-    const int fd = socket(AF_INET, SOCK_STREAM, 0);
+    const int fd = socket(AF_INET, type, 0);
     if (fd < 0 || connect(fd, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
         err(EXIT_FAILURE, "connecting to port %d", port);
     }
-    Enable(fd, IPPROTO_TCP, TCP_NODELAY);
+    if (type == SOCK_STREAM) Enable(fd, IPPROTO_TCP, TCP_NODELAY);
     return fd;
+}
+
+inline clockid_t CpuClockOf(pid_t server) {
+    clockid_t clock{};
+    if (clock_getcpuclockid(server, &clock) != 0) errx(EXIT_FAILURE, "no such server process");
+    return clock;
+}
+
+inline double Seconds(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return time.tv_sec + time.tv_nsec * 1e-9;
 }
 
 }  // namespace yardstick

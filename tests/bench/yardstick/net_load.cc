@@ -24,7 +24,7 @@ struct Plan {
 class Connection {
 public:
     explicit Connection(const Plan& plan) {
-        m_fd = plan.datagrams ? ConnectDatagrams(plan.port) : yardstick::Connect(plan.port);
+        m_fd = yardstick::Connect(plan.port, plan.datagrams ? SOCK_DGRAM : SOCK_STREAM);
         const timeval patience{10, 0};
         setsockopt(m_fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
         if (!plan.tls) return;
@@ -57,15 +57,6 @@ public:
     }
 
 private:
-    static int ConnectDatagrams(int port) {
-        const sockaddr_in address = yardstick::Loopback(port);
-        const int fd = socket(AF_INET, SOCK_DGRAM, 0);
-        if (connect(fd, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-            err(EXIT_FAILURE, "connect");
-        }
-        return fd;
-    }
-
     int m_fd = -1;
     SSL* m_tls = nullptr;
 };
@@ -112,16 +103,11 @@ private:
 }  // namespace
 
 int main(int argc, char** argv) {
-    clockid_t serverClock{};
-    if (argc != 8 || clock_getcpuclockid(std::atoi(argv[2]), &serverClock) != 0) {
+    if (argc != 8) {
         errx(EXIT_FAILURE,
              "usage: net_load PORT SERVER_PID tcp|udp|tls stream|once CONNECTIONS BYTES SECONDS");
     }
-    const auto serverNanoseconds = [&] {
-        timespec time{};
-        clock_gettime(serverClock, &time);
-        return time.tv_sec * 1e9 + time.tv_nsec;
-    };
+    const clockid_t serverClock = yardstick::CpuClockOf(std::atoi(argv[2]));
     const std::string_view protocol = argv[3];
     SSL_CTX* tls = protocol == "tls" ? SSL_CTX_new(TLS_client_method()) : nullptr;
     if (tls) SSL_CTX_set_read_ahead(tls, 1);
@@ -134,7 +120,7 @@ int main(int argc, char** argv) {
 
     const double seconds = std::atof(argv[7]);
     rounds.runFor(seconds / 5);
-    const double before = serverNanoseconds();
+    const double before = yardstick::Seconds(serverClock);
     const size_t requests = rounds.runFor(seconds);
-    std::printf("%.0f\n", (serverNanoseconds() - before) / requests);
+    std::printf("%.0f\n", (yardstick::Seconds(serverClock) - before) * 1e9 / requests);
 }

@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <cstdint>
 #include <cstring>
 #include <map>
 #include <string_view>
@@ -15,9 +14,7 @@
 
 namespace {
 
-/// The low byte of a request's user data. The rest is a descriptor.
-enum class Step : uint8_t { other, accept, receive, send };
-
+using yardstick::Step;
 using Loop = yardstick::RingLoop<1024>;
 
 constexpr unsigned kDescriptors = Loop::kEntries;
@@ -29,7 +26,7 @@ Loop g_loop;
 char (*g_own)[kOwnBufferSize];
 
 void Label(io_uring_sqe* sqe, Step step, int fd) {
-    sqe->user_data = static_cast<uint64_t>(step) | static_cast<uint64_t>(fd) << 8;
+    sqe->user_data = Tag(step, fd);
     if (g_fixedFiles && step > Step::accept) sqe->flags |= IOSQE_FIXED_FILE;
 }
 
@@ -113,8 +110,8 @@ void OnData(int fd, const io_uring_cqe& cqe) {
 }
 
 void OnCompletion(const io_uring_cqe& cqe) {
-    const int fd = static_cast<int>(cqe.user_data >> 8);
-    const auto step = static_cast<Step>(cqe.user_data);
+    const int fd = yardstick::NumberOf(cqe);
+    const Step step = yardstick::StepOf(cqe);
     if (step == Step::accept) OnAccepted(fd, cqe);
     if (step == Step::receive) OnData(fd, cqe);
     // After a zero-copy send there is more: the notice that its buffer is free.
