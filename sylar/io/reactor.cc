@@ -43,6 +43,11 @@ Reactor::Reactor(IOManager& manager, Worker& worker, std::unique_ptr<Poller> pol
     }
 }
 
+void Reactor::setCurrent(bool current) noexcept {
+    t_reactor = current ? this : nullptr;
+    if (current && m_ring) m_ring->moveToThisThread();
+}
+
 SYLAR_HOT Deadline Reactor::nextDeadline() noexcept {
     return m_manager.nextTimer(m_worker.index());
 }

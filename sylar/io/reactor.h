@@ -31,7 +31,7 @@ public:
     /// Null unless the back end is io_uring.
     Ring* ring() const noexcept { return m_ring; }
 
-    void setCurrent(bool current) noexcept override { t_reactor = current ? this : nullptr; }
+    void setCurrent(bool current) noexcept override;
     Deadline nextDeadline() noexcept override;
     void wait(Deadline deadline) noexcept override { m_events = m_poller->wait(deadline); }
     void dispatch(Clock::time_point now) noexcept override;

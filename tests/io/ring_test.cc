@@ -1,15 +1,15 @@
 // What can go wrong when the kernel, and not the caller, carries out a Socket's calls.
 #include <fcntl.h>
 
-#include <filesystem>
 #include <random>
 
 #include "sylar/config.h"
 #include "sylar/io/reactor.h"
+#include "sylar/net/read_ahead.h"
 #include "tests/net/loopback.h"
 #include "tests/support/catch.h"
 #include "tests/support/poller_scope.h"
-#include "tests/support/socket_pair.h"
+#include "tests/support/resources.h"
 #include "tests/support/temp_dir.h"
 #include "tests/support/test_runtime.h"
 
@@ -21,10 +21,6 @@ using detail::Request;
 /// Lets the kernel finish what it can, without the worker hearing of it yet.
 void LetRingWork() {
     if (detail::t_reactor->ring()) detail::t_reactor->poller().wait(Deadline::Immediate());
-}
-
-size_t CountDescriptors() {
-    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
 }
 
 /// Lanes in each of which one fiber waits, while another both gives it what it waits for and
@@ -118,7 +114,7 @@ TEST_CASE("accepts that race against their cancellation lose no connection", "[r
     Race race(GENERATE(from_range(AllPollers())));
     INFO(race.runtime.manager().pollerName());
     const TempDir folder;
-    const size_t descriptors = CountDescriptors();
+    const size_t descriptors = OpenDescriptorCount();
     std::vector<Socket::ptr> listeners(Race::kLanes);
     for (int lane = 0; lane < Race::kLanes; ++lane) {
         listeners[lane] =
@@ -145,7 +141,8 @@ TEST_CASE("accepts that race against their cancellation lose no connection", "[r
             listeners[lane]->close();
         });
     // libkqueue keeps descriptors of its own.
-    if (race.runtime.manager().pollerName() != "kqueue") CHECK(CountDescriptors() == descriptors);
+    if (race.runtime.manager().pollerName() != "kqueue")
+        CHECK(OpenDescriptorCount() == descriptors);
 }
 
 struct OnRing {
@@ -196,6 +193,19 @@ TEST_CASE_METHOD(OnRing, "close ends what is in flight, and the peer hears of it
     CHECK(acceptor.join() == EBADF);
     CHECK(Receive(*pair.client).empty());
     CHECK_NOTHROW(Listening(address));
+}
+
+TEST_CASE_METHOD(OnRing, "a manager that is started again serves on its new thread", "[ring]") {
+    for (int life = 0; life < 3; ++life) {
+        auto reader = park([&] {
+            char byte = 0;
+            return life == 1 ? pair.server->recv(&byte, 1) : ReadAhead(pair.server).recv(&byte, 1);
+        });
+        pair.client->sendAll("x");
+        CHECK(reader.join() == 1);
+        runtime.manager().stop();
+        runtime.manager().start();
+    }
 }
 
 TEST_CASE_METHOD(OnRing, "nothing overtakes a send that is waiting for its turn", "[ring]") {

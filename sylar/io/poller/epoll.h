@@ -23,10 +23,11 @@ protected:
     /// Readable while there are events.
     int descriptor() const noexcept { return m_epoll.get(); }
 
+    /// Sees to it that there is an event soon after `deadline`, or earlier.
+    void wakeBy(Deadline deadline) noexcept;
+
 private:
     static constexpr int kBatch = 1024;
-
-    void wakeBy(Deadline deadline) noexcept;
 
     const UniqueFd m_epoll;
     UniqueFd m_alarm;

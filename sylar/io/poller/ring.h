@@ -72,6 +72,10 @@ public:
     /// Asks for an early end, after which the last result is ECANCELED unless the work was done.
     virtual void cancel(Operation& operation) noexcept = 0;
 
+    /// For a worker that is started again, since the kernel ties a ring to one thread for good. If
+    /// another thread has used it, no request may be under way.
+    virtual void moveToThisThread() noexcept = 0;
+
     /// Passes on the completions that have come.
     virtual void reap() noexcept = 0;
 

@@ -1,6 +1,9 @@
 // The io_uring back end. Whole operations go through the ring. For readiness, the ring polls one
 // epoll set: a poll request for each descriptor would be no faster, and would keep the file open
 // after `close`, with its port bound and its peer waiting.
+#include <optional>
+#include <system_error>
+
 #include "sylar/io/poller/epoll.h"
 #include "sylar/io/poller/ring.h"
 #include "sylar/io/poller/uring_queues.h"
@@ -57,12 +60,14 @@ public:
         }
         // With no room in the queue, something is missing that would have ended the wait.
         const bool complete = queueCancellations() && watchEpoll();
-        m_queues.submitAndWait(complete ? deadline : Deadline::Immediate());
+        const bool sleeps = complete && !deadline.isImmediate();
+        if (sleeps) wakeBy(deadline);
+        m_queues->submitAndCollect(sleeps);
         m_holdsSends = false;
 
-        const unsigned count = m_queues.completions();
+        const unsigned count = m_queues->completions();
         bool hasEvents = !complete;
-        for (unsigned i = 0; i < count; ++i) hasEvents |= inspect(m_queues.completion(i));
+        for (unsigned i = 0; i < count; ++i) hasEvents |= inspect(m_queues->completion(i));
         std::span<const PollEvent> events;
         if (hasEvents) events = EpollPoller::wait(Deadline::Immediate());
         noteTurn(deadline, count + events.size() - (hasEvents && complete));
@@ -72,8 +77,9 @@ public:
 private:
     bool start(const Request& request, Operation& operation) noexcept override {
         using enum Request::Kind;
-        if (request.kind == receive_ahead && !m_queues.provideBuffers()) return false;
-        io_uring_sqe* entry = m_queues.nextEntry();
+        if (!m_queues) return false;
+        if (request.kind == receive_ahead && !m_queues->provideBuffers()) return false;
+        io_uring_sqe* entry = m_queues->nextEntry();
         if (!entry) return false;
         Describe(entry, request);
         if (request.likelyWaits) entry->ioprio |= IORING_RECVSEND_POLL_FIRST;
@@ -88,14 +94,22 @@ private:
         if (!operation.linked()) m_toCancel.pushBack(operation);
     }
 
+    void moveToThisThread() noexcept override try {
+        if (m_queues && !m_queues->belongsToAnotherThread()) return;
+        m_watchesEpoll = false;
+        m_queues.emplace();
+    } catch (const std::system_error&) {
+        // With no ring, every call waits for readiness.
+    }
+
     void reap() noexcept override {
-        const unsigned count = m_queues.completions();
-        for (unsigned i = 0; i < count; ++i) deliver(m_queues.completion(i));
-        if (count > 0) m_queues.takeCompletions(count);
+        const unsigned count = m_queues ? m_queues->completions() : 0;
+        for (unsigned i = 0; i < count; ++i) deliver(m_queues->completion(i));
+        if (count > 0) m_queues->takeCompletions(count);
     }
 
     void submit() noexcept override {
-        m_queues.submit();
+        m_queues->submit();
         m_holdsSends = false;
     }
 
@@ -126,14 +140,14 @@ private:
         }
         const bool hasBuffer = entry.flags & IORING_CQE_F_BUFFER;
         const auto id = static_cast<uint16_t>(entry.flags >> IORING_CQE_BUFFER_SHIFT);
-        operation.complete({entry.res, isLast, hasBuffer ? m_queues.buffer(id) : nullptr});
-        if (hasBuffer) m_queues.returnBuffer(id);
+        operation.complete({entry.res, isLast, hasBuffer ? m_queues->buffer(id) : nullptr});
+        if (hasBuffer) m_queues->returnBuffer(id);
     }
 
     // The kernel takes entries in order, so none of these can hit a later user of the address.
     bool queueCancellations() noexcept {
         while (!m_toCancel.empty()) {
-            io_uring_sqe* entry = m_queues.nextEntry();
+            io_uring_sqe* entry = m_queues->nextEntry();
             if (!entry) return false;
             Operation& operation = *m_toCancel.popFront();
             operation.cancellationSent = true;
@@ -154,14 +168,14 @@ private:
 
     bool watchEpoll() noexcept {
         if (m_watchesEpoll) return true;
-        io_uring_sqe* entry = m_queues.nextEntry();
+        io_uring_sqe* entry = m_queues->nextEntry();
         if (!entry) return false;
         io_uring_prep_poll_add(entry, descriptor(), POLLIN);
         entry->user_data = kEpollTag;
         return m_watchesEpoll = true;
     }
 
-    UringQueues m_queues;
+    std::optional<UringQueues> m_queues{std::in_place};
     size_t m_operations = 0;  // Started, and short of their last completion.
     bool m_watchesEpoll = false;
     List<Operation> m_toCancel;

@@ -1,8 +1,5 @@
 #include "sylar/io/poller/uring_queues.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <system_error>
 
 #include "sylar/base/assertion.h"
@@ -16,19 +13,6 @@ constexpr unsigned kSubmissionEntries = 256;
 constexpr unsigned kCompletionEntries = 2048;  // The kernel keeps those that do not fit.
 // More than this would not be served before the next turn, and would only cool the cache.
 constexpr unsigned kCompletionsPerTurn = 128;
-
-// liburing 2.3 has no way to make these two calls as we need them.
-long Enter(int ring, unsigned submissions, unsigned completions, unsigned flags,
-           const __kernel_timespec* timeout) noexcept {
-    io_uring_getevents_arg argument{};
-    argument.ts = reinterpret_cast<uintptr_t>(timeout);
-    return syscall(SYS_io_uring_enter, ring, submissions, completions, flags | IORING_ENTER_EXT_ARG,
-                   &argument, sizeof argument);
-}
-
-long Register(int ring, unsigned what, void* argument) noexcept {
-    return syscall(SYS_io_uring_register, ring, what, argument, 0);
-}
 
 }  // namespace
 
@@ -55,25 +39,30 @@ UringQueues::UringQueues() {
 
 // A filter may forbid these alone. Where the kernel sees them, they fail in a way of their own.
 void UringQueues::requireSystemCalls() {
-    io_uring_probe probe{};
-    const char* refused = nullptr;
-    if (Register(m_ring.ring_fd, IORING_REGISTER_PROBE, &probe) < 0) {
-        refused = "io_uring_register";
-    } else if (Enter(m_ring.ring_fd, 0, 0, 0, nullptr) < 0 && errno != EBADFD) {
-        refused = "io_uring_enter";
-    }
-    if (!refused) return;
-    const int error = errno;
-    io_uring_queue_exit(&m_ring);
-    throw std::system_error(error, std::generic_category(), refused);
+    const auto require = [&](const char* call, int result, int expected) {
+        if (result == expected || result == 0) return;
+        io_uring_queue_exit(&m_ring);
+        throw std::system_error(-result, std::generic_category(), call);
+    };
+    require("io_uring_register", probe(), 0);
+    require("io_uring_enter", io_uring_enter(m_ring.ring_fd, 0, 0, 0, nullptr), -EBADFD);
 }
 
 UringQueues::~UringQueues() { io_uring_queue_exit(&m_ring); }
 
+int UringQueues::probe() noexcept {
+    io_uring_probe answer{};
+    return io_uring_register_probe(&m_ring, &answer, 0);
+}
+
+bool UringQueues::belongsToAnotherThread() noexcept { return m_enabled && probe() == -EEXIST; }
+
 io_uring_sqe* UringQueues::nextEntry() noexcept {
     if (SYLAR_UNLIKELY(!m_enabled)) {
         const ErrnoGuard keepErrno;
-        m_enabled = Register(m_ring.ring_fd, IORING_REGISTER_ENABLE_RINGS, nullptr) == 0;
+        // liburing 2.3 does not export io_uring_enable_rings.
+        m_enabled =
+            io_uring_register(m_ring.ring_fd, IORING_REGISTER_ENABLE_RINGS, nullptr, 0) == 0;
         if (!m_enabled) return nullptr;
     }
     if (SYLAR_UNLIKELY(io_uring_sq_space_left(&m_ring) == 0)) submit();
@@ -84,34 +73,32 @@ bool UringQueues::hasDeferredWork() const noexcept {
     return IO_URING_READ_ONCE(*m_ring.sq.kflags) & (IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW);
 }
 
-void UringQueues::submitAndWait(Deadline deadline) noexcept {
-    if (!deadline.isImmediate()) return enter(IORING_ENTER_GETEVENTS, deadline);
+void UringQueues::submitAndCollect(bool sleeps) noexcept {
+    if (sleeps) return enter(IORING_ENTER_GETEVENTS, 1);
     // Since Linux 6.13 a call does some twenty pieces of work, and a busy worker seldom calls.
     for (unsigned before = ~0U; io_uring_sq_ready(&m_ring) > 0 || hasDeferredWork();) {
         if (std::exchange(before, completions()) == completions()) return;
-        enter(IORING_ENTER_GETEVENTS, deadline);
+        enter(IORING_ENTER_GETEVENTS, 0);
         if (completions() >= kCompletionsPerTurn) return;
     }
 }
 
-void UringQueues::enter(unsigned flags, Deadline deadline) noexcept {
-    const ErrnoGuard keepErrno;
+// Not io_uring_submit, which would also do the deferred work, in the middle of a fiber's call.
+void UringQueues::enter(unsigned flags, unsigned awaited) noexcept {
+    const ErrnoGuard keepErrno;  // liburing sets it on some processors.
     m_ring.sq.sqe_head = m_ring.sq.sqe_tail;
     io_uring_smp_store_release(m_ring.sq.ktail, m_ring.sq.sqe_tail);
-
-    const bool timed = !deadline.isNever() && !deadline.isImmediate();
-    const timespec left = timed ? ToTimespec(deadline.remaining()) : timespec{};
-    const __kernel_timespec timeout{left.tv_sec, left.tv_nsec};
-    const long result = Enter(m_ring.ring_fd, io_uring_sq_ready(&m_ring), !deadline.isImmediate(),
-                              flags, timed ? &timeout : nullptr);
+    const int error =
+        -io_uring_enter(m_ring.ring_fd, io_uring_sq_ready(&m_ring), awaited, flags, nullptr);
     // After these, what was not submitted stays queued for the next call.
-    SYLAR_ASSERT2(result >= 0 || errno == ETIME || errno == EINTR || errno == EAGAIN ||
-                      errno == EBUSY || errno == ENOMEM,
-                  "io_uring_enter has stopped working");
+    SYLAR_ASSERT2(
+        error <= 0 || error == EINTR || error == EAGAIN || error == EBUSY || error == ENOMEM,
+        "io_uring_enter has stopped working");
 }
 
 bool UringQueues::provideBuffers() noexcept {
     if (m_buffers || m_buffersRefused) return !m_buffersRefused;
+    const ErrnoGuard keepErrno;
     m_buffers.reset(new (std::nothrow) Buffers);
     if (!m_buffers) return false;
     m_buffers->tail = m_buffers->entries[0].resv = 0;

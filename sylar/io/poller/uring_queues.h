@@ -8,8 +8,6 @@
 
 #include <memory>
 
-#include "sylar/base/deadline.h"
-
 namespace sylar::detail {
 
 class UringQueues {
@@ -23,13 +21,16 @@ public:
     UringQueues& operator=(const UringQueues&) = delete;
     ~UringQueues();
 
+    bool belongsToAnotherThread() noexcept;
+
     /// A place in the submission queue, which is emptied if it is full. Null if that fails.
     io_uring_sqe* nextEntry() noexcept;
 
-    void submit() noexcept { enter(0, Deadline::Immediate()); }
+    void submit() noexcept { enter(0, 0); }
 
-    /// Submits, and blocks until there is a completion or `deadline` has passed. May return early.
-    void submitAndWait(Deadline deadline) noexcept;
+    /// Submits, and has the kernel do its deferred work. If it `sleeps`, that is until there is a
+    /// completion or a signal.
+    void submitAndCollect(bool sleeps) noexcept;
 
     /// The completions that have not been taken, and each of them.
     unsigned completions() const noexcept { return io_uring_cq_ready(&m_ring); }
@@ -47,8 +48,9 @@ private:
     struct Buffers;
 
     void requireSystemCalls();
+    int probe() noexcept;
     bool hasDeferredWork() const noexcept;
-    void enter(unsigned flags, Deadline deadline) noexcept;
+    void enter(unsigned flags, unsigned awaited) noexcept;
 
     io_uring m_ring{};
     bool m_enabled = false;
