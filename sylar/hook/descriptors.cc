@@ -11,8 +11,6 @@
 #include "sylar/base/errno_guard.h"
 #include "sylar/hook/tracking.h"
 #include "sylar/hook/variadic.h"
-#include "sylar/io/off_worker.h"
-#include "sylar/io/socket_option.h"
 #include "sylar/io/user_memory.h"
 
 using namespace sylar;
@@ -94,12 +92,7 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
 }
 
 int close(int fd) {
-    const auto closeHere = [fd] {
-        return WhileClosing(fd, [fd] { return SYLAR_LIBC(close)(fd); });
-    };
-    const bool waitsForPeer = SYLAR_UNLIKELY(g_lingeringIsUsed.load(std::memory_order_relaxed)) &&
-                              MayPark() && Lingers(SocketOption<linger>(fd, SO_LINGER));
-    return waitsForPeer ? OffWorker(closeHere) : closeHere();
+    return WhileClosing(fd, [fd] { return SYLAR_LIBC(close)(fd); });
 }
 
 int close_range(unsigned first, unsigned last, int flags) noexcept {

@@ -9,8 +9,6 @@
 
 namespace sylar::detail {
 
-std::atomic<bool> g_lingeringIsUsed{false};
-
 void NoteDescriptorsSent(const msghdr& sent) noexcept {
     auto* message = const_cast<msghdr*>(&sent);
     for (cmsghdr* part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part)) {

@@ -3,17 +3,9 @@
 #pragma once
 
 #include "sylar/hook/gate.h"
-#include "sylar/io/fd_context.h"
+#include "sylar/io/closing.h"
 
 namespace sylar::detail {
-
-/// Set once any socket has been given a time to linger. Until then no close asks for it.
-extern std::atomic<bool> g_lingeringIsUsed;
-
-/// Whether a close with this setting waits for the peer.
-constexpr bool Lingers(const linger& setting) noexcept {
-    return setting.l_onoff && setting.l_linger;
-}
 
 /// The entry that must hear about `fd`, or null if there is none.
 inline FdContext* TrackedEntry(int fd) noexcept {
@@ -43,8 +35,7 @@ template <class Release>
 auto WhileClosing(int fd, Release release) {
     // A close waits for calls under way on `fd`, and a handler may have interrupted one.
     if (SYLAR_UNLIKELY(t_signalHandlers > 0)) NoteShared(NoteCreated(fd, FdKind::unknown));
-    const FdContext::Closing closing(InBareChild() || t_signalHandlers > 0 ? -1 : fd);
-    return release();
+    return CloseWith(InBareChild() || t_signalHandlers > 0 ? -1 : fd, MayPark(), release);
 }
 
 /// For a message that the kernel has accepted, and so has found well formed.

@@ -39,8 +39,8 @@ using Limit = std::optional<Deadline>;
 /// skip system calls. Returns `fd`, and passes a negative one through. Never parks.
 int Adopt(int fd) noexcept;
 
-/// As `close`. Those who wait on it fail with EBADF, and its events' callbacks run. Never parks, so
-/// SO_LINGER with a time blocks the thread.
+/// As `close`. Those who wait on it fail with EBADF, and its events' callbacks run. Parks only
+/// while a socket lingers (SO_LINGER with a time), and then whatever the cancellation or deadline.
 int Close(int fd) noexcept;
 
 /// The first half of `Close`, for a descriptor that other threads may still be about to use:

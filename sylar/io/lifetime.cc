@@ -1,6 +1,19 @@
 // The start and the end of a descriptor's life, and of the waits on it.
-#include "sylar/io/calls.h"
-#include "sylar/io/fd_context.h"
+#include "sylar/io/closing.h"
+#include "sylar/io/socket_option.h"
+
+namespace sylar::detail {
+
+std::atomic<bool> g_lingeringIsUsed{false};
+
+bool ClosingWouldBlockWorker(int fd) noexcept {
+    const bool mayLinger = g_lingeringIsUsed.load(std::memory_order_relaxed) ||
+                           !g_descriptorsAreTracked.load(std::memory_order_relaxed);
+    return mayLinger && &Parker::Current() == t_fiber &&
+           Lingers(SocketOption<linger>(fd, SO_LINGER));
+}
+
+}  // namespace sylar::detail
 
 namespace sylar::io {
 
@@ -21,9 +34,10 @@ void Revoke(int fd) noexcept {
 }
 
 int Close(int fd) noexcept {
-    const FdContext::Closing closing(fd);
-    const ThreadBlockingScope unhooked;
-    return close(fd);
+    return detail::CloseWith(fd, true, [fd] {
+        const ThreadBlockingScope unhooked;
+        return close(fd);
+    });
 }
 
 }  // namespace sylar::io

@@ -1,4 +1,8 @@
 // Ends of a connection.
+#include <sys/syscall.h>
+
+#include <cstdio>
+
 #include "tests/conformance/harness.h"
 
 namespace sylar::conformance {
@@ -48,13 +52,22 @@ CASE(end_by_shutdown_of_a_datagram_socket_reaches_every_reader) {
 }
 
 CASE(end_by_a_lingering_close_waits_for_the_reader) {
-    const Pair p = TcpPair();
-    const size_t filled = Fill(p.a);
-    const linger patient{1, 600};
-    CHECK(setsockopt(p.a, SOL_SOCKET, SO_LINGER, &patient, sizeof patient) == 0);
-    std::atomic<bool> reading{false};
-    Task reader = After(20, [&] { CHECK((reading = true) && Drain(p.b).size() == filled); });
-    CHECK(close(p.a) == 0 && reading);
+    const std::function<bool(int)> releases[] = {
+        [](int fd) { return close(fd) == 0; },
+        [](int fd) { return fclose(fdopen(fd, "w")) == 0; },
+        [](int fd) { return dup2(STDERR_FILENO, fd) == fd; },
+        [](int fd) { return close_range(fd, fd, 0) == 0; },
+        [](int fd) { return syscall(SYS_close, fd) == 0; },
+    };
+    for (const auto& release : releases) {
+        const Pair p = TcpPair();
+        const size_t filled = Fill(p.a);
+        const linger patient{1, 600};
+        CHECK(setsockopt(p.a, SOL_SOCKET, SO_LINGER, &patient, sizeof patient) == 0);
+        std::atomic<bool> reading{false};
+        Task reader = After(20, [&] { CHECK((reading = true) && Drain(p.b).size() == filled); });
+        CHECK(release(p.a) && reading);
+    }
 }
 
 }  // namespace sylar::conformance

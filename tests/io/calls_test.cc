@@ -8,6 +8,7 @@
 #include "sylar/io/fd_call.h"
 #include "sylar/io/held_calls.h"
 #include "sylar/io/user_memory.h"
+#include "tests/io/transfers.h"
 #include "tests/support/catch.h"
 #include "tests/support/socket_pair.h"
 #include "tests/support/test_runtime.h"
@@ -16,19 +17,6 @@ using namespace std::chrono_literals;
 
 namespace sylar::test {
 namespace {
-
-/// What one read gives: its bytes, or "errno N".
-std::string ReadOnce(int fd, const io::Limit& limit = {}) {
-    char buffer[64];
-    const ssize_t size = io::Read(fd, buffer, sizeof buffer, limit);
-    return size < 0 ? "errno " + std::to_string(errno) : std::string(buffer, size);
-}
-
-std::string Failure(int error) { return "errno " + std::to_string(error); }
-
-void Put(const io::UniqueFd& fd, std::string_view text) {
-    if (write(fd.get(), text.data(), text.size()) < 0) throw std::runtime_error("write failed");
-}
 
 SocketPair MakePair(int kind) {
     if (kind == 0) return SocketPair::Tcp();
@@ -122,6 +110,25 @@ TEST_CASE("close, revocation and cancellation each end a parked read", "[io]") {
         CHECK(io::CancelWaits(fd));
         CHECK(reader.join() == Failure(ECANCELED) + ", " + Failure(ETIMEDOUT));
     }
+}
+
+TEST_CASE("a close that lingers parks its caller, and sends the waiters away at once", "[io]") {
+    TestRuntime runtime;
+    SocketPair pair = SocketPair::Tcp();
+    const int fd = pair.left.release();
+    std::string bytes(1 << 16, 'x');
+    while (send(fd, bytes.data(), bytes.size(), MSG_DONTWAIT) > 0) {
+    }
+    const linger patient{1, 60};
+    REQUIRE(setsockopt(fd, SOL_SOCKET, SO_LINGER, &patient, sizeof patient) == 0);
+    auto reader = runtime.spawn([fd] { return ReadOnce(fd); });
+    runtime.waitUntilParked(reader);
+    auto closer = runtime.spawn([fd] { return io::Close(fd); });
+    CHECK(reader.join() == Failure(EBADF));
+    CHECK_FALSE(closer.done());
+    while (read(pair.right.get(), bytes.data(), bytes.size()) > 0) {
+    }
+    CHECK(closer.join() == 0);
 }
 
 TEST_CASE("a reader woken just before a close never reads the number's next file", "[io]") {

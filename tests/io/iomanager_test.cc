@@ -111,12 +111,12 @@ TEST_CASE("waitEvent tells readiness from a timeout and a close", "[iomanager]")
 }
 
 TEST_CASE("wake-ups that race the worker's going to sleep are not lost", "[iomanager]") {
-    TestRuntime runtime(GENERATE(1, 2));
     std::atomic<int> runs{0};
+    TestRuntime runtime(GENERATE(1, 2));
     const int rounds = SYLAR_TSAN ? 3000 : 30'000;
-    for (int round = 1; round <= rounds; ++round) {
+    for (int round = 1; round <= rounds && runs == round - 1; ++round) {
         runtime.manager().schedule([&] { ++runs; });
-        while (runs < round) sched_yield();
+        for (const Deadline lost = 30s; runs < round && !lost.expired();) sched_yield();
     }
     CHECK(runs == rounds);
 }

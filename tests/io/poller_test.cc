@@ -9,7 +9,7 @@
 #include "sylar/config.h"
 #include "sylar/io/fd_context.h"
 #include "sylar/scheduler/worker.h"
-#include "tests/io/single_bytes.h"
+#include "tests/io/transfers.h"
 #include "tests/net/loopback.h"
 #include "tests/support/catch.h"
 #include "tests/support/log_capture.h"
@@ -66,7 +66,7 @@ TEST_CASE("where io_uring is forbidden, epoll takes over with one log line", "[p
     const Outcome run =
         RunProgram({BinPath("io_scenario"), "forbid", std::to_string(call), std::to_string(error)});
     CHECK(run.exitCode == 0);
-    CHECK_THAT(run.out, Containing("epoll read 120\nio_uring is not available, so epoll is used"));
+    CHECK_THAT(run.out, Containing("epoll read x\nio_uring is not available, so epoll is used"));
     CHECK(std::ranges::count(run.out, '\n') == 2);
 }
 
@@ -89,7 +89,7 @@ TEST_CASE("a poller reports exactly the armed descriptors that are ready", "[pol
     std::vector<SocketPair> pairs(24);
     for (size_t i = 0; i < pairs.size(); ++i) {
         pairs[i] = SocketPair::Unix();
-        if (i % 3 != 0) WriteByte(pairs[i].right);
+        if (i % 3 != 0) Put(pairs[i].right, "x");
     }
     std::mt19937 random(6);
     std::map<size_t, uint32_t> armed;  // The generations, by pair.
@@ -118,7 +118,7 @@ TEST_CASE("a poller reports a hang-up to one who waits for nothing else", "[poll
     const auto poller = PollerNamed(GENERATE(from_range(AllPollers())));
     INFO(poller->name());
     SocketPair pair = SocketPair::Unix();
-    WriteByte(pair.right);
+    Put(pair.right, "x");
     REQUIRE(poller->arm({pair.left.get(), 1}, POLLERR, false) == 0);
     CHECK(poller->wait(1ms).empty());
     pair.right.reset();
@@ -135,7 +135,7 @@ TEST_CASE("a poller follows a number to its next use", "[poller]") {
     CHECK(poller->wait(Deadline::Immediate()).empty());
     REQUIRE(dup2(second.left.get(), fd) == fd);
     REQUIRE(poller->arm({fd, 2}, POLLIN, true) == 0);
-    WriteByte(second.right);
+    Put(second.right, "x");
     CHECK(NextEvent(*poller).token.generation == 2);
 }
 
@@ -150,7 +150,7 @@ TEST_CASE("a worker with waiters, past and present, does not spin", "[poller]") 
         std::ignore = manager.waitEvent(abandoned.left.get(), IOManager::READ, 1ms);
         manager.addEvent(abandoned.left.get(), IOManager::READ, [] {});
         manager.delEvent(abandoned.left.get(), IOManager::READ);
-        WriteByte(abandoned.right);
+        Put(abandoned.right, "x");
         const uint64_t before = detail::t_worker->stats().waits;
         std::ignore = manager.waitEvent(silent.left.get(), IOManager::READ, 20ms);
         return detail::t_worker->stats().waits - before;
@@ -164,15 +164,15 @@ TEST_CASE("a read that begins in the middle of a close does not wait for ever", 
     INFO(runtime.manager().pollerName());
     SocketPair pair = SocketPair::Unix();
     const SocketPair replacement = SocketPair::Unix();
-    WriteByte(replacement.right);
+    Put(replacement.right, "x");
     const int fd = pair.left.get();
     std::optional<detail::FdContext::Closing> closing(fd);
-    auto reader = runtime.spawn([fd] { return ReadByte(fd); });
+    auto reader = runtime.spawn([fd] { return ReadOnce(fd); });
     runtime.waitUntilParked(reader);
     const bool replaces = GENERATE(false, true);
     replaces ? dup2(replacement.left.get(), fd) : close(pair.left.release());
     closing.reset();
-    CHECK(reader.join() == (replaces ? 'x' : -EBADF));
+    CHECK(reader.join() == (replaces ? "x" : Failure(EBADF)));
 }
 
 TEST_CASE("a closed listener's port is free at once, though it was waited for", "[poller]") {

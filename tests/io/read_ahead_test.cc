@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "tests/io/transfers.h"
 #include "tests/net/loopback.h"
 #include "tests/support/catch.h"
 #include "tests/support/poller_scope.h"
@@ -10,14 +11,10 @@
 namespace sylar::test {
 namespace {
 
-/// What one read gives: its bytes, or "errno N".
-std::string ReadFrom(ReadAhead& reader, size_t size = 64, Timeout timeout = {}) {
+std::string ReadFrom(ReadAhead& reader, size_t size = 64) {
     std::string bytes(size, '\0');
-    const ssize_t got = reader.recv(bytes.data(), size, timeout);
-    return got < 0 ? "errno " + std::to_string(errno) : bytes.substr(0, got);
+    return BytesOrFailure(bytes.data(), reader.recv(bytes.data(), size));
 }
-
-std::string ErrnoText(int error) { return "errno " + std::to_string(error); }
 
 TEST_CASE("reading ahead keeps a stream whole through timeouts and changes of thread",
           "[read_ahead]") {
@@ -94,7 +91,7 @@ TEST_CASE_METHOD(ReadingAhead, "bytes that were read ahead come before a reset",
     pair.client->sendAll("last");
     Reset(*pair.client);
     CHECK(runtime.run([&] { return ReadFrom(reader); }) == "last");
-    CHECK(runtime.run([&] { return ReadFrom(reader); }) == ErrnoText(ECONNRESET));
+    CHECK(runtime.run([&] { return ReadFrom(reader); }) == Failure(ECONNRESET));
     CHECK(runtime.run([&] { return ReadFrom(reader); }).empty());
 }
 
@@ -103,12 +100,12 @@ TEST_CASE_METHOD(ReadingAhead, "a close or a cancel reaches a socket that is rea
     auto cancelled = runtime.spawn([&] { return ReadFrom(reader); });
     runtime.waitUntilParked(cancelled);
     cancelled.cancel();
-    CHECK(cancelled.join() == ErrnoText(ECANCELED));
+    CHECK(cancelled.join() == Failure(ECANCELED));
 
     auto closed = runtime.spawn([&] { return ReadFrom(reader); });
     runtime.waitUntilParked(closed);
     pair.server->close();
-    CHECK(closed.join() == ErrnoText(EBADF));
+    CHECK(closed.join() == Failure(EBADF));
     CHECK(Receive(*pair.client).empty());
 }
 
@@ -116,7 +113,7 @@ TEST_CASE_METHOD(ReadingAhead, "the peer hears of a close while nobody is readin
                  "[read_ahead]") {
     pair.server->close();
     CHECK(Receive(*pair.client).empty());
-    CHECK(ReadFrom(reader) == ErrnoText(EBADF));
+    CHECK(ReadFrom(reader) == Failure(EBADF));
 }
 
 TEST_CASE("readers that want more than the ring's buffers hold get it all", "[read_ahead]") {

@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "sylar/file.h"
-#include "tests/io/single_bytes.h"
+#include "tests/io/transfers.h"
 #include "tests/support/log_capture.h"
 #include "tests/support/seccomp.h"
 #include "tests/support/socket_pair.h"
@@ -21,9 +21,9 @@ void ReadWithCallForbidden(uint32_t call, uint32_t error) {
     const LogCapture log("system");
     TestRuntime runtime(3);
     const SocketPair pair = SocketPair::Tcp();
-    auto reader = runtime.spawn([&] { return ReadByte(pair.left.get()); });
+    auto reader = runtime.spawn([&] { return ReadOnce(pair.left.get()); });
     runtime.waitUntilParked(reader);
-    WriteByte(pair.right);
+    Put(pair.right, "x");
     std::cout << runtime.manager().pollerName() << " read " << reader.join() << '\n' << log.text();
 }
 
@@ -38,12 +38,12 @@ void ReadHighDescriptors() {
     const io::UniqueFd past(fcntl(pair.left.get(), F_DUPFD, FD_SETSIZE));
     {
         TestRuntime runtime;
-        const auto readPast = [&] { return ReadByte(past.get()); };
-        std::cout << (runtime.run(readPast) == -EMFILE) << (runtime.run(readPast) == -EMFILE);
-        auto reader = runtime.spawn([&] { return ReadByte(last.get()); });
+        const auto isRefused = [&] { return ReadOnce(past.get()) == Failure(EMFILE); };
+        std::cout << runtime.run(isRefused) << runtime.run(isRefused);
+        auto reader = runtime.spawn([&] { return ReadOnce(last.get()); });
         runtime.waitUntilParked(reader);
-        WriteByte(pair.right);
-        std::cout << (reader.join() == 'x') << '\n';
+        Put(pair.right, "x");
+        std::cout << (reader.join() == "x") << '\n';
     }
     std::cout << log.text();
 }
@@ -51,18 +51,18 @@ void ReadHighDescriptors() {
 void ReadUnderLowLimit() {
     TestRuntime runtime;
     std::vector<SocketPair> pairs(8);
-    std::vector<TestFiber<ssize_t>> readers;
+    std::vector<TestFiber<std::string>> readers;
     for (SocketPair& pair : pairs) {
         pair = SocketPair::Unix();
-        readers.push_back(runtime.spawn([&] { return ReadByte(pair.left.get()); }));
+        readers.push_back(runtime.spawn([&] { return ReadOnce(pair.left.get()); }));
         runtime.waitUntilParked(readers.back());
     }
     rlimit limit{};
     getrlimit(RLIMIT_NOFILE, &limit);
     const rlimit lowered{2, limit.rlim_max};
     setrlimit(RLIMIT_NOFILE, &lowered);
-    for (const SocketPair& pair : pairs) WriteByte(pair.right);
-    for (auto& reader : readers) std::cout << static_cast<char>(reader.join());
+    for (const SocketPair& pair : pairs) Put(pair.right, "x");
+    for (auto& reader : readers) std::cout << reader.join();
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
