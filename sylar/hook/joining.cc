@@ -92,9 +92,7 @@ pid_t waitpid(pid_t child, int* status, int options) {
 pid_t wait(int* status) { return waitpid(-1, status, 0); }
 
 int waitid(idtype_t kind, id_t id, siginfo_t* info, int options) {
-    if (options & WNOHANG || !Parks() || (info && !IsPlausible(info))) {
-        return SYLAR_LIBC(waitid)(kind, id, info, options);
-    }
+    if (options & WNOHANG || !Parks()) return SYLAR_LIBC(waitid)(kind, id, info, options);
     siginfo_t unwanted{};
     siginfo_t* const found = info ? info : &unwanted;
     const bool exitOnly = kind == P_PID && !(options & (WSTOPPED | WCONTINUED));

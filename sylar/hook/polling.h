@@ -15,7 +15,7 @@ constexpr timespec kNoTime{};
 
 /// Whether the kernel would accept these. Either may be null.
 inline bool IsValidWait(const timespec* timeout, const sigset_t* mask) noexcept {
-    return (!timeout || IsValidTime(timeout)) && (!mask || IsPlausible(mask));
+    return (!timeout || IsValidTime(timeout)) && (!mask || IsReadable(mask));
 }
 
 /// As `PollAfterMiss`, for a fiber, with the signal mask of `ppoll` or null.

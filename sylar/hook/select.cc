@@ -31,12 +31,14 @@ int ClampToDescriptorTable(int count) noexcept {
     return std::min(count, size);
 }
 
+constexpr size_t WordsOfSet(size_t count) noexcept { return (count + NFDBITS - 1) / NFDBITS; }
+
 /// One call to select. The caller's sets change only when it succeeds.
 class Selection {
 public:
     Selection(int count, std::array<fd_set*, 3> sets)
-        : m_count(ClampToDescriptorTable(count)),
-          m_words((m_count + NFDBITS - 1) / NFDBITS),
+        : m_count(count),
+          m_words(WordsOfSet(m_count)),
           m_sets(sets),
           m_found(m_words * sets.size()) {}
 
@@ -105,12 +107,12 @@ private:
     std::vector<fd_mask> m_found;
 };
 
-bool IsValidSelection(int count, std::array<fd_set*, 3> sets) noexcept {
-    return count >= 0 &&
-           std::ranges::all_of(sets, [](auto* set) { return !set || IsPlausible(set); });
-}
-
 int Select(int count, std::array<fd_set*, 3> sets, Deadline deadline, const sigset_t* mask) {
+    if (count < 0) return FailWith(EINVAL);
+    count = ClampToDescriptorTable(count);
+    for (const fd_set* set : sets) {
+        if (set && !IsReadable(set, WordsOfSet(count) * sizeof(fd_mask))) return FailWith(EFAULT);
+    }
     try {
         return Selection(count, sets).run(deadline, mask);
     } catch (const std::bad_alloc&) {
@@ -125,7 +127,7 @@ extern "C" {
 int select(int count, fd_set* reads, fd_set* writes, fd_set* urgent, timeval* timeout) {
     const bool validTime =
         !timeout || (IsPlausible(timeout) && timeout->tv_sec >= 0 && timeout->tv_usec >= 0);
-    if (!ParksForEvents() || !validTime || !IsValidSelection(count, {reads, writes, urgent})) {
+    if (!ParksForEvents() || !validTime) {
         return SYLAR_LIBC(select)(count, reads, writes, urgent, timeout);
     }
     if (!timeout) return Select(count, {reads, writes, urgent}, Deadline::Never(), nullptr);
@@ -141,8 +143,7 @@ int select(int count, fd_set* reads, fd_set* writes, fd_set* urgent, timeval* ti
 
 int pselect(int count, fd_set* reads, fd_set* writes, fd_set* urgent, const timespec* timeout,
             const sigset_t* mask) {
-    if (!ParksForEvents() || !IsValidWait(timeout, mask) ||
-        !IsValidSelection(count, {reads, writes, urgent})) {
+    if (!ParksForEvents() || !IsValidWait(timeout, mask)) {
         return SYLAR_LIBC(pselect)(count, reads, writes, urgent, timeout, mask);
     }
     return Select(count, {reads, writes, urgent}, DeadlineAfter(timeout), mask);

@@ -58,7 +58,7 @@ long CallFutex(SyscallArguments with) noexcept {
     if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) return CallKernel(SYS_futex, with);
 
     const auto* time = reinterpret_cast<const timespec*>(with[3]);
-    if (ours && MayPark() && (!time || IsValidTime(time))) {
+    if (ours && MayPark() && IsReadable(word) && (!time || IsValidTime(time))) {
         if (command == FUTEX_WAIT_BITSET && anyBit) {
             const bool realTime = operation & FUTEX_CLOCK_REALTIME;
             return ParkOnFutex(word, value, {realTime ? CLOCK_REALTIME : CLOCK_MONOTONIC, time});

@@ -15,7 +15,7 @@ constexpr bool HasValidFraction(const timespec& time) noexcept {
 
 /// Whether the kernel would accept this. Where it would not, hooks let libc report the error.
 inline bool IsValidTime(const timespec* time) noexcept {
-    return IsPlausible(time) && time->tv_sec >= 0 && HasValidFraction(*time);
+    return IsReadable(time) && time->tv_sec >= 0 && HasValidFraction(*time);
 }
 
 inline Clock::duration ToDuration(const timespec& span) noexcept {

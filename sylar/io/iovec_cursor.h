@@ -40,7 +40,7 @@ private:
 
 /// A caller's buffers, or none if the kernel is going to refuse them.
 inline std::span<const iovec> PartsOrNone(const iovec* parts, size_t count) noexcept {
-    return {parts, IsPlausible(parts) && count <= IOV_MAX ? count : 0};
+    return {parts, count <= IOV_MAX && IsReadable(parts, count * sizeof *parts) ? count : 0};
 }
 
 /// A message of these buffers, with no address and no ancillary data.

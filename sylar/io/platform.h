@@ -5,6 +5,7 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
+#include <cstdint>
 #include <span>
 
 namespace sylar::detail {
@@ -23,6 +24,9 @@ bool IsTerminalMaster(int fd) noexcept;
 
 /// Whether a pipe is known to be empty and to have no writer. Keeps errno.
 bool IsPipeAtEnd(int fd) noexcept;
+
+/// False if the kernel says that it cannot read the eight bytes at `address`. Keeps errno.
+bool IsWordReadable(uintptr_t address) noexcept;
 
 /// Linux's `sendfile`, for an `out` that has O_NONBLOCK or is always ready.
 ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept;

@@ -2,6 +2,7 @@
 #include <linux/major.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include "sylar/base/system_calls.h"
@@ -35,6 +36,14 @@ bool IsPipeAtEnd(int fd) noexcept {
     const UniqueFd reader(ends[0]);
     const UniqueFd writer(ends[1]);
     return tee(fd, writer.get(), 1, SPLICE_F_NONBLOCK) == 0;
+}
+
+// The kernel reads the set before it finds that no such change exists.
+bool IsWordReadable(uintptr_t address) noexcept {
+    const ErrnoGuard keepErrno;
+    constexpr long kNoSuchChange = -1;
+    syscall(SYS_rt_sigprocmask, kNoSuchChange, address, nullptr, sizeof(uint64_t));
+    return errno != EFAULT;
 }
 
 ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept {

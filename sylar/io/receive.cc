@@ -79,7 +79,7 @@ ssize_t ReceiveAtLeast(FdCall& call, msghdr& message, int flags, size_t least) n
 ssize_t ReceiveMessage(FdCall& call, msghdr* message, int flags) noexcept {
     const auto attempt = [&] { return recvmsg(call.fd(), message, flags | MSG_DONTWAIT); };
     if (ReceiveNeverWaits(call, flags)) return call.once(attempt);
-    if (!MayGather(call, flags) || !detail::IsPlausible(message)) {
+    if (!MayGather(call, flags) || !detail::IsReadable(message)) {
         const ssize_t got = call.run(attempt);
         if (!call.metShutdown(got)) return got;
         if (message->msg_name) message->msg_namelen = 0;
@@ -137,9 +137,9 @@ SYLAR_HOT ssize_t Read(int fd, void* buffer, size_t size, const Limit& limit) no
 
 ssize_t ReadV(int fd, const iovec* parts, int count, const Limit& limit) noexcept {
     FdCall call(fd, POLLIN, limit);
-    const std::span<const iovec> all = detail::PartsOrNone(parts, count);
+    const auto all = detail::PartsOrNone(parts, call.kind() == FdKind::file ? 0 : count);
     const size_t size = detail::TotalSize(all);
-    if (call.kind() == FdKind::file || size == 0) {
+    if (size == 0) {
         const ThreadBlockingScope unhooked;
         return readv(fd, parts, count);
     }
@@ -162,13 +162,13 @@ ssize_t RecvFrom(int fd, void* buffer, size_t size, int flags, sockaddr* from, s
                  const Limit& limit) noexcept {
     if (!from) return Recv(fd, buffer, size, flags, limit);
     FdCall call(fd, POLLIN, limit);
-    if (MayGather(call, flags) && detail::IsPlausible(fromSize)) {
+    if (MayGather(call, flags) && detail::IsReadable(fromSize)) {
         return ReceiveAsMessage(call, {buffer, size}, flags, from, fromSize);
     }
     auto attempt = [&] { return recvfrom(fd, buffer, size, flags | MSG_DONTWAIT, from, fromSize); };
     const ssize_t got = ReceiveNeverWaits(call, flags) ? call.once(attempt) : call.run(attempt);
     if (!call.metShutdown(got)) return got;
-    if (!detail::IsPlausible(fromSize)) return detail::FailWith(EFAULT);
+    if (!detail::IsReadable(fromSize)) return detail::FailWith(EFAULT);
     *fromSize = 0;
     return call.partial(0);
 }

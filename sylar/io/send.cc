@@ -96,8 +96,8 @@ SYLAR_HOT ssize_t Write(int fd, const void* data, size_t size, const Limit& limi
 
 ssize_t WriteV(int fd, const iovec* parts, int count, const Limit& limit) noexcept {
     FdCall call(fd, POLLOUT, limit);
-    const Parts all = detail::PartsOrNone(parts, count);
-    if (call.kind() == FdKind::file || detail::TotalSize(all) == 0) {
+    const Parts all = detail::PartsOrNone(parts, call.kind() == FdKind::file ? 0 : count);
+    if (detail::TotalSize(all) == 0) {
         const ThreadBlockingScope unhooked;
         return writev(fd, parts, count);
     }

@@ -1,6 +1,9 @@
 // Arguments that the kernel refuses.
+#include <linux/futex.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include <climits>
@@ -9,10 +12,13 @@
 
 namespace sylar::conformance {
 
-/// Memory that cannot be read or written, at an address that the compiler does not know.
+/// Memory that cannot be read or written, just after some that can.
 template <class T>
 static T* Forbidden() {
-    return static_cast<T*>(mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    const size_t page = getpagesize();
+    void* const pages = mmap(nullptr, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(mprotect(pages, page, PROT_READ | PROT_WRITE) == 0);
+    return reinterpret_cast<T*>(static_cast<char*>(pages) + page);
 }
 
 CASE(fault_bad_buffers_give_efault_and_lose_nothing) {
@@ -26,19 +32,41 @@ CASE(fault_bad_buffers_give_efault_and_lose_nothing) {
 
 CASE(fault_bad_descriptions_give_efault) {
     if (kIsSanitized) return;  // The sanitizers read them first.
-    Pair p = TcpPair();
-    CHECK_FAILS(sendmsg(p.a, Forbidden<msghdr>(), 0), EFAULT);
-    CHECK_FAILS(recvmsg(p.a, Forbidden<msghdr>(), 0), EFAULT);
-    CHECK_FAILS(poll(Forbidden<pollfd>(), 1, -1), EFAULT);
-    CHECK_FAILS(connect(socket(AF_INET, SOCK_STREAM, 0), Forbidden<sockaddr>(), 16), EFAULT);
-    void* volatile null = nullptr;
-    CHECK_FAILS(readv(p.a, static_cast<iovec*>(null), 1), EFAULT);
-    CHECK_FAILS(writev(p.a, static_cast<iovec*>(null), 1), EFAULT);
-    CHECK_FAILS(recvmsg(p.a, static_cast<msghdr*>(null), MSG_WAITALL), EFAULT);
-    CHECK_FAILS(nanosleep(static_cast<timespec*>(null), nullptr), EFAULT);
-    msghdr withoutParts{};
-    withoutParts.msg_iovlen = 1;
-    CHECK_FAILS(recvmsg(p.a, &withoutParts, MSG_WAITALL), EFAULT);
+    const Pair p = TcpPair();
+    for (void* volatile bad : {Forbidden<void>(), static_cast<void*>(nullptr)}) {
+        for (const Pair each : {p, UdpPair(), PipePair(), Pair{TempFile(""), TempFile("")}}) {
+            CHECK_FAILS(readv(each.a, static_cast<iovec*>(bad), 1), EFAULT);
+            CHECK_FAILS(writev(each.b, static_cast<iovec*>(bad), 1), EFAULT);
+        }
+        msghdr withBadParts{nullptr, 0, static_cast<iovec*>(bad), 1, nullptr, 0, 0};
+        for (msghdr* message : {static_cast<msghdr*>(bad), &withBadParts}) {
+            CHECK_FAILS(sendmsg(p.a, message, 0), EFAULT);
+            CHECK_FAILS(recvmsg(p.a, message, 0), EFAULT);
+            CHECK_FAILS(recvmsg(p.a, message, MSG_WAITALL), EFAULT);
+        }
+        CHECK_FAILS(recvmmsg(p.a, static_cast<mmsghdr*>(bad), 1, MSG_WAITALL, nullptr), EFAULT);
+        CHECK_FAILS(sendmmsg(p.a, static_cast<mmsghdr*>(bad), 1, 0), EFAULT);
+        CHECK_FAILS(poll(static_cast<pollfd*>(bad), 1, -1), EFAULT);
+        CHECK_FAILS(connect(socket(AF_INET, SOCK_STREAM, 0), static_cast<sockaddr*>(bad), 16),
+                    EFAULT);
+        CHECK_FAILS(nanosleep(static_cast<timespec*>(bad), nullptr), EFAULT);
+        CHECK_FAILS(syscall(SYS_futex, bad, FUTEX_WAIT, 0, nullptr), EFAULT);
+    }
+    CHECK_FAILS(select(p.a + 1, Forbidden<fd_set>(), nullptr, nullptr, nullptr), EFAULT);
+    CHECK_FAILS(ppoll(nullptr, 0, nullptr, Forbidden<sigset_t>()), EFAULT);
+    uint32_t word = 0;
+    CHECK_FAILS(syscall(SYS_futex, &word, FUTEX_WAIT, 0, Forbidden<timespec>()), EFAULT);
+}
+
+CASE(fault_array_that_runs_off_its_mapping_gives_efault) {
+    if (kIsSanitized) return;  // The sanitizers read it first.
+    const Pair p = UnixPair();
+    char byte = 0;
+    iovec* const last = Forbidden<iovec>() - 1;
+    *last = {&byte, 1};
+    CHECK_FAILS(readv(p.a, last, 2), EFAULT);
+    Task writer = PutAfter(10, p.b, "x");
+    CHECK(readv(p.a, last, 1) == 1 && byte == 'x');
 }
 
 CASE(fault_wrong_descriptors_and_counts) {
@@ -55,6 +83,7 @@ CASE(fault_wrong_descriptors_and_counts) {
     CHECK_FAILS(accept4(Listener(AF_INET).fd, nullptr, nullptr, -1), EINVAL);
     CHECK_FAILS(read(Listener(AF_INET).fd, &byte, 1), ENOTCONN);
     CHECK_FAILS(Listener(AF_INET).connectFrom(sockets.a), EISCONN);
+    CHECK_FAILS(select(-1, nullptr, nullptr, nullptr, nullptr), EINVAL);
     static iovec parts[IOV_MAX + 1];
     CHECK_FAILS(readv(sockets.a, parts, IOV_MAX + 1), EINVAL);
 }
