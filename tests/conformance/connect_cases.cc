@@ -56,8 +56,7 @@ CASE(connect_by_fast_open_sends_everything) {
     const Endpoint server = Listener(AF_INET), deaf = Bound(AF_INET, SOCK_STREAM);
     const std::string data = Pattern(8 * kMiB);
     const auto sendTo = [&](int fd, const Endpoint& to) {
-        return sendto(fd, data.data(), data.size(), MSG_FASTOPEN,
-                      reinterpret_cast<const sockaddr*>(&to.addr), to.len);
+        return sendto(fd, data.data(), data.size(), MSG_FASTOPEN, to.name(), to.len);
     };
     CHECK(sendTo(socket(AF_INET, SOCK_STREAM, 0), deaf) < 0);
     if (errno == EOPNOTSUPP) return;  // net.ipv4.tcp_fastopen forbids it.

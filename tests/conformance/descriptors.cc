@@ -12,9 +12,7 @@
 
 namespace sylar::conformance {
 
-int Endpoint::connectFrom(int client) const {
-    return connect(client, reinterpret_cast<const sockaddr*>(&addr), len);
-}
+int Endpoint::connectFrom(int client) const { return connect(client, name(), len); }
 
 int Endpoint::dial() const {
     int client = socket(addr.ss_family, SOCK_STREAM, 0);

@@ -15,6 +15,7 @@ struct Endpoint {
     int fd;
     sockaddr_storage addr;
     socklen_t len;
+    const sockaddr* name() const { return reinterpret_cast<const sockaddr*>(&addr); }
     int connectFrom(int client) const;  ///< Returns what connect() returns.
     int dial() const;                   ///< Returns a new, connected stream socket.
 };

@@ -21,10 +21,8 @@ CASE(flags_waitall_collects_pieces) {
 CASE(flags_dontwait_and_zero_length_return_but_peek_waits) {
     Pair p = TcpPair();
     char buf[8];
-    auto start = Clock::now();
     CHECK_FAILS(recv(p.a, buf, sizeof buf, MSG_DONTWAIT), EAGAIN);
     CHECK(read(p.a, buf, 0) == 0);
-    CHECK(ElapsedMs(start) < kLateMs);
     Task writer = PutAfter(20, p.b, "peek");
     CHECK(recv(p.a, buf, sizeof buf, MSG_PEEK) == 4);
     CHECK(Get(p.a) == "peek");

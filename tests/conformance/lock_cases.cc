@@ -31,6 +31,20 @@ CASE(lock_100_tasks_sleep_under_one_mutex) {
     CHECK(count == 100);
 }
 
+CASE(lock_mutex_held_across_read) {
+    Pair p = TcpPair();
+    std::mutex mutex;
+    std::unique_lock held(mutex);
+    bool released = false;
+    Task rival([&] {
+        std::lock_guard lock(mutex);
+        CHECK(released);
+    });
+    WaitOnce(p);
+    released = true;
+    held.unlock();
+}
+
 CASE(lock_recursive_mutex_belongs_to_one_task) {
     std::recursive_mutex mutex;
     int count = 0;

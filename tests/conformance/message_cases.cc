@@ -75,10 +75,8 @@ CASE(message_sendmmsg_sends_everything) {
 
 CASE(message_recvfrom_names_the_sender_and_truncates) {
     Endpoint receiver = Bound(AF_INET, SOCK_DGRAM), sender = Bound(AF_INET, SOCK_DGRAM);
-    Task writer = After(20, [&] {
-        const auto* to = reinterpret_cast<sockaddr*>(&receiver.addr);
-        CHECK(sendto(sender.fd, "abcdef", 6, 0, to, receiver.len) == 6);
-    });
+    Task writer = After(
+        20, [&] { CHECK(sendto(sender.fd, "abcdef", 6, 0, receiver.name(), receiver.len) == 6); });
     sockaddr_storage from{};
     socklen_t fromSize = sizeof from;
     char bytes[8];
@@ -92,7 +90,7 @@ CASE(message_recvfrom_names_the_sender_and_truncates) {
 CASE(message_sendto_waits_for_a_full_unix_receiver) {
     Endpoint receiver = Bound(AF_UNIX, SOCK_DGRAM);
     const int sender = socket(AF_UNIX, SOCK_DGRAM, 0);
-    const auto* to = reinterpret_cast<sockaddr*>(&receiver.addr);
+    const auto* to = receiver.name();
     int queued = 0;
     while (sendto(sender, "x", 1, MSG_DONTWAIT, to, receiver.len) == 1) ++queued;
     Task reader = After(20, [&] {

@@ -5,7 +5,6 @@
 #include <sys/select.h>
 
 #include <algorithm>
-
 #include <csignal>
 #include <vector>
 

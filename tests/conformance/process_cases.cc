@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include "tests/conformance/harness.h"
 
@@ -94,6 +95,13 @@ CASE(process_spawned_child_finds_its_input_blocking) {
     Task writer = PutAfter(30, p.b, "6\n");
     int status = 0;
     CHECK(waitpid(child, &status, 0) == child && status == W_EXITCODE(6, 0));
+}
+
+CASE(process_thread_join_lets_others_run) {
+    Latch release;
+    std::thread plain([&] { release.wait(); });
+    Task releaser = After(30, [&] { release.countDown(); });
+    plain.join();
 }
 
 CASE(process_timed_join_gives_up_and_then_succeeds) {

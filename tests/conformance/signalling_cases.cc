@@ -10,6 +10,21 @@
 
 namespace sylar::conformance {
 
+CASE(signalling_condition_between_two_tasks) {
+    std::mutex mutex;
+    std::condition_variable changed;
+    int turn = 0;
+    Parallel(2, [&](int me) {
+        for (int round = 0; round < 50; ++round) {
+            std::unique_lock lock(mutex);
+            changed.wait(lock, [&] { return turn % 2 == me; });
+            ++turn;
+            changed.notify_one();
+        }
+    });
+    CHECK(turn == 100);
+}
+
 CASE(signalling_condition_between_tasks_and_a_plain_thread) {
     std::mutex mutex;
     std::condition_variable changed;
@@ -108,7 +123,7 @@ CASE(signalling_static_whose_initialiser_reads_a_socket) {
 
 CASE(signalling_static_is_tried_again_after_an_exception) {
     if (kDetectsRaces) return;  // ThreadSanitizer's own guard wakes nobody after one.
-    std::atomic<int> tries{0};
+    std::atomic<int> tries{0}, failures{0};
     Parallel(4, [&](int) {
         try {
             static const int value = [&] {
@@ -118,10 +133,10 @@ CASE(signalling_static_is_tried_again_after_an_exception) {
             }();
             CHECK(value == 5);
         } catch (const std::exception&) {
-            CHECK(tries > 0);
+            ++failures;
         }
     });
-    CHECK(tries == 3);
+    CHECK(tries == 3 && failures == 2);
 }
 
 CASE(signalling_call_once_whose_initialiser_reads_a_socket) {

@@ -113,15 +113,15 @@ TEST_CASE("a deadline scope ends a hooked wait with ETIMEDOUT", "[hook]") {
 TEST_CASE("a signal does not interrupt a parked fiber", "[hook]") {
     static std::atomic<bool> handled;
     handled = false;
-    struct sigaction action {
-    }, previous{};
+    struct sigaction action {};
+    struct sigaction previous {};
     action.sa_handler = [](int) { handled = true; };
     sigaction(SIGUSR1, &action, &previous);
     TestRuntime runtime;
     const SocketPair sockets = SocketPair::Tcp();
     auto reader = runtime.spawn([&] { return ErrnoOfRead(sockets.left.get()); });
     runtime.waitUntilParked(reader);
-    runtime.run([] { raise(SIGUSR1); });
+    tgkill(getpid(), runtime.manager().threadIds()[0], SIGUSR1);
     WaitUntil([] { return handled.load(); });
     CHECK(write(sockets.right.get(), "x", 1) == 1);
     CHECK(reader.join() == 0);
