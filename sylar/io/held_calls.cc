@@ -94,13 +94,8 @@ ssize_t SendRestOf(int fd, const void* data, size_t size, size_t sent, Deadline 
 
 ssize_t RecvOnRing(Ring& ring, int fd, void* buffer, size_t size, Deadline deadline) noexcept {
     return Receive(
-        ring,
-        {.kind = Request::Kind::receive,
-         .likelyWaits = true,
-         .fd = fd,
-         .data = buffer,
-         .size = size},
-        size, deadline, [&] { return recv(fd, buffer, size, MSG_DONTWAIT); },
+        ring, {.kind = Request::Kind::receive, .fd = fd, .data = buffer, .size = size}, size,
+        deadline, [&] { return recv(fd, buffer, size, MSG_DONTWAIT); },
         [&] { return io::Recv(fd, buffer, size, 0, deadline); });
 }
 
@@ -109,9 +104,8 @@ ssize_t RecvMsgOnRing(Ring& ring, int fd, msghdr* message, Deadline deadline) no
     const auto byReadiness = [&] { return io::RecvMsg(fd, message, 0, deadline); };
     if (size == 0) return byReadiness();
     return Receive(
-        ring,
-        {.kind = Request::Kind::receive_message, .likelyWaits = true, .fd = fd, .data = message},
-        size, deadline, [&] { return recvmsg(fd, message, MSG_DONTWAIT); }, byReadiness);
+        ring, {.kind = Request::Kind::receive_message, .fd = fd, .data = message}, size, deadline,
+        [&] { return recvmsg(fd, message, MSG_DONTWAIT); }, byReadiness);
 }
 
 ssize_t SendOnRing(Ring& ring, int fd, const void* data, size_t size, Deadline deadline) noexcept {

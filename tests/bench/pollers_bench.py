@@ -115,5 +115,6 @@ feature("multishot receive (ReadAhead)", ours("ahead"), ours(), small)
 feature("zero copy, 8 x 48 KiB", ours("zero_copy"), ours(), echo_load(8, 48 << 10))
 for name in ("ring_send", "fixed_files", "linked_timeout", "multishot_poll"):
     feature(f"no fibers, {name}", bare(name), bare(), small)
+feature("no fibers, poll_first", bare("ring_send", "poll_first"), bare("ring_send"), small)
 for name in ("multishot_accept", "fixed_files"):
     feature(f"no fibers, reconnecting, {name}", bare("once", name), bare("once"), one_request_each)

@@ -33,7 +33,6 @@ struct Request {
     static constexpr size_t kLargest = size_t{1} << 30;
 
     Kind kind;
-    bool likelyWaits = false;  // A receive need not try before it waits.
     int fd;
     int flags = 0;
     const void* data = nullptr;  // A buffer or a msghdr.

@@ -82,7 +82,6 @@ private:
         io_uring_sqe* entry = m_queues->nextEntry();
         if (!entry) return false;
         Describe(entry, request);
-        if (request.likelyWaits) entry->ioprio |= IORING_RECVSEND_POLL_FIRST;
         io_uring_sqe_set_data(entry, &operation);
         m_holdsSends |=
             request.kind == send || request.kind == send_message || request.kind == send_zero_copy;

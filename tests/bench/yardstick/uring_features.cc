@@ -21,7 +21,7 @@ constexpr unsigned kDescriptors = Loop::kEntries;
 constexpr unsigned kOwnBufferSize = (256 << 10) + 4096 + 64;  // Spread over the cache's sets.
 
 bool g_ringSend, g_zeroCopy, g_multishotReceive, g_multishotAccept, g_fixedFiles, g_linkedTimeout,
-    g_poll, g_once;
+    g_poll, g_pollFirst, g_once;
 Loop g_loop;
 char (*g_own)[kOwnBufferSize];
 
@@ -54,7 +54,7 @@ void StartReceive(int fd) {
     } else {
         io_uring_prep_recv(sqe, fd, g_own[fd], kOwnBufferSize, 0);
     }
-    sqe->ioprio |= IORING_RECVSEND_POLL_FIRST;
+    if (g_pollFirst) sqe->ioprio |= IORING_RECVSEND_POLL_FIRST;
     Label(sqe, Step::receive, fd);
     if (!g_linkedTimeout) return;
     static __kernel_timespec limit{120, 0};
@@ -127,7 +127,8 @@ int main(int argc, char** argv) {
         {"ring_send", &g_ringSend},     {"multishot_receive", &g_multishotReceive},
         {"zero_copy", &g_zeroCopy},     {"multishot_accept", &g_multishotAccept},
         {"multishot_poll", &g_poll},    {"once", &g_once},
-        {"fixed_files", &g_fixedFiles}, {"linked_timeout", &g_linkedTimeout}};
+        {"fixed_files", &g_fixedFiles}, {"linked_timeout", &g_linkedTimeout},
+        {"poll_first", &g_pollFirst}};
     if (argc < 2) errx(EXIT_FAILURE, "usage: uring_features PORT [FEATURE...]");
     for (int i = 2; i < argc; ++i) {
         if (!features.contains(argv[i])) errx(EXIT_FAILURE, "no such feature: %s", argv[i]);
