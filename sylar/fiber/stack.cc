@@ -81,7 +81,8 @@ public:
         chunk.guarded |= bit;
         chunk.free &= ~bit;
         if (chunk.free == 0) chunks.remove(chunk);
-        return {guard + kStackGuardSize, &chunk, static_cast<uint32_t>(size), stagger(m_inUse++)};
+        return {guard + kStackGuardSize, &chunk, static_cast<uint32_t>(size), stagger(m_inUse++),
+                chunk.splitGuards > 0};
     }
 
     void release(const Stack& stack) noexcept {
@@ -105,7 +106,7 @@ public:
 private:
     // Stacks end at page boundaries, so their hot tops would share a few cache sets. Past a few
     // thousand no cache holds them anyway, and keeping each within one page matters more.
-    static uint32_t stagger(size_t ordinal) noexcept {
+    static uint16_t stagger(size_t ordinal) noexcept {
         constexpr size_t kStaggeredStacks = 2048;
         constexpr size_t kCacheLine = 64;
         constexpr size_t kPositions = 47;

@@ -16,7 +16,8 @@ struct Stack {
     char* bottom = nullptr;  // The lowest usable byte. The guard ends here.
     StackChunk* chunk = nullptr;
     uint32_t size = 0;
-    uint32_t stagger = 0;  // Bytes left unused at the top, to spread stacks over the cache's sets.
+    uint16_t stagger = 0;  // Bytes left unused at the top, to spread stacks over the cache's sets.
+    bool scarce = false;   // Its guard costs mappings, so the process can have only about 31,000.
 
     char* top() const noexcept { return bottom + size - stagger; }
 };

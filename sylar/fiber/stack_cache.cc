@@ -9,7 +9,8 @@
 namespace sylar::detail {
 namespace {
 
-constexpr size_t kCacheCapacity = 2048;
+constexpr size_t kCacheCapacity = 16384;
+constexpr size_t kScarceCapacity = 2048;  // The other workers must still be able to get stacks.
 constexpr size_t kAlwaysCachedBytes = size_t{8} << 20;
 constexpr auto kTrimInterval = std::chrono::seconds(1);
 
@@ -49,7 +50,8 @@ SYLAR_HOT bool StackCache::take(size_t size, Stack& stack) noexcept {
 }
 
 SYLAR_HOT void StackCache::put(const Stack& stack) noexcept {
-    if (m_stacks.size() == kCacheCapacity) release(kReleaseBatch);
+    if (m_stacks.size() >= (stack.scarce ? kScarceCapacity : kCacheCapacity))
+        release(kReleaseBatch);
     m_stacks.push_back(stack);
     m_bytes += stack.size;
 }

@@ -11,8 +11,6 @@
 namespace sylar::bench {
 namespace {
 
-constexpr int kBatch = 1000;
-
 /// Runs `body` on a fiber of an IOManager that has only this thread.
 template <class Body>
 void OnFiber(Body body) {
@@ -54,27 +52,44 @@ Measure YieldOnBoost(int fibers) {
     });
 }
 
-void TasksOnSylar(benchmark::State& state) {
-    OnFiber([&](IOManager& manager) {
-        for ([[maybe_unused]] auto turn : state) {
-            int done = 0;
-            for (int i = 0; i < kBatch; ++i) manager.schedule([&done] { ++done; });
-            while (done < kBatch) Fiber::YieldToReady();
-        }
-    });
-    state.SetItemsProcessed(state.iterations() * kBatch);
+/// The first batch, which fills the pool of stacks, is not timed.
+template <class Batch>
+void TimeBatches(benchmark::State& state, int size, Batch batch) {
+    batch();
+    for ([[maybe_unused]] auto turn : state) batch();
+    state.SetItemsProcessed(state.iterations() * size);
 }
 
+/// A task that yields keeps its stack while the rest of its batch starts.
+template <int kBatch, bool kYields>
+void TasksOnSylar(benchmark::State& state) {
+    OnFiber([&](IOManager& manager) {
+        TimeBatches(state, kBatch, [&] {
+            int done = 0;
+            for (int i = 0; i < kBatch; ++i) {
+                manager.schedule([&done] {
+                    if (kYields) Fiber::YieldToReady();
+                    ++done;
+                });
+            }
+            while (done < kBatch) Fiber::YieldToReady();
+        });
+    });
+}
+
+template <int kBatch, bool kYields>
 void TasksOnBoost(benchmark::State& state) {
     boost::fibers::pooled_fixedsize_stack stacks;
-    for ([[maybe_unused]] auto turn : state) {
+    TimeBatches(state, kBatch, [&] {
         int done = 0;
         for (int i = 0; i < kBatch; ++i) {
-            boost::fibers::fiber(std::allocator_arg, stacks, [&done] { ++done; }).detach();
+            boost::fibers::fiber(std::allocator_arg, stacks, [&done] {
+                if (kYields) boost::this_fiber::yield();
+                ++done;
+            }).detach();
         }
         while (done < kBatch) boost::this_fiber::yield();
-    }
-    state.SetItemsProcessed(state.iterations() * kBatch);
+    });
 }
 
 void TimersOnSylar(benchmark::State& state) {
@@ -142,8 +157,10 @@ const Row kRuntimeRows[] = {
     Row({"Yield, 2 fibers", YieldOnSylar(2), "Boost.Fiber", YieldOnBoost(2), Faster(5, 10)}),
     Row({"Yield, 1,000 fibers", YieldOnSylar(1000), "Boost.Fiber", YieldOnBoost(1000),
          Faster(4, 7)}),
-    Row({"Empty task, batches of 1,000", Timed(TasksOnSylar), "Boost.Fiber", Timed(TasksOnBoost),
-         Faster(8, 16)}),
+    Row({"Empty task, batches of 1,000", Timed(TasksOnSylar<1000, false>), "Boost.Fiber",
+         Timed(TasksOnBoost<1000, false>), Faster(8, 16)}),
+    Row({"Task that yields once, bursts of 10,000", Timed(TasksOnSylar<10'000, true>),
+         "Boost.Fiber", Timed(TasksOnBoost<10'000, true>)}),
     Row({"Add and cancel a timer, 100,000 pending", Timed(TimersOnSylar), "Go AfterFunc",
          TimersOnGo, Faster(2, 4)}),
     Row({"CPU-bound tasks, two workers", CpuBoundTasks(2), "one worker", CpuBoundTasks(1),

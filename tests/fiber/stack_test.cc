@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include <iostream>
+#include <thread>
 
 #include "sylar/base/backtrace.h"
 #include "sylar/config/config.h"
@@ -147,6 +148,23 @@ TEST_CASE("when stacks run out, creation fails with the reason and tasks wait", 
     CHECK_THAT(run.err, Containing("refused: no guarded stack") && Containing("vm.max_map_count"));
     CHECK_THAT(run.err, Containing("not started\nreleasing\nran later\n"));
     CHECK_THAT(run.out, Containing("tasks wait for a free stack"));
+}
+
+TEST_CASE("where stacks are scarce, a worker's spares leave enough for other threads", "[stack]") {
+    const Outcome run = RunForked([] {
+        PretendToBeAnOlderKernel();
+        const auto burst = [] {
+            std::vector<Fiber::ptr> fibers(20'000);
+            for (Fiber::ptr& fiber : fibers) fiber = std::make_shared<Fiber>([] {});
+        };
+        Scheduler scheduler;
+        scheduler.schedule([&] {
+            burst();
+            std::thread(burst).join();
+            std::cerr << "both bursts ran\n";
+        });
+    });
+    CHECK_THAT(run.err, Containing("both bursts ran"));
 }
 
 #endif
