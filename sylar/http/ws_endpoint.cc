@@ -15,6 +15,7 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "sylar/http/utf8.h"
 #include "sylar/http/ws_frames.h"
 #include "sylar/net/socket.h"
 #include "sylar/sync/cancellation.h"

@@ -4,12 +4,19 @@
 #include <unistd.h>
 #include <wslay/wslay.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <cstring>
+#include <memory>
 #include <new>
+
+#include "sylar/http/utf8.h"
 
 namespace sylar::http::detail {
 namespace {
+
+constexpr size_t kKeptBetweenMessages = 4096;
+
+using WslayContext = std::unique_ptr<wslay_frame_context, void (*)(wslay_frame_context*)>;
 
 WslayContext MakeWslayContext(const wslay_frame_callbacks& callbacks, void* owner) {
     wslay_frame_context_ptr context = nullptr;
@@ -17,120 +24,100 @@ WslayContext MakeWslayContext(const wslay_frame_callbacks& callbacks, void* owne
     return {context, wslay_frame_context_free};
 }
 
+/// Returns the size of the head that starts `input`, or wslay's error. It reports a head only with
+/// the first byte of its payload, so it is given one byte at a time, up to there.
+ssize_t ParseFrameHead(std::string_view input, wslay_frame_iocb& head) {
+    const auto giveByte = [](uint8_t* out, size_t, int, void* text) -> ssize_t {
+        auto& unread = *static_cast<std::string_view*>(text);
+        if (unread.empty()) return -1;
+        *out = unread.front();
+        unread.remove_prefix(1);
+        return 1;
+    };
+    std::string_view rest = input;
+    const WslayContext context = MakeWslayContext({nullptr, giveByte, nullptr}, &rest);
+    ssize_t result = WSLAY_ERR_WANT_READ;
+    while (result == WSLAY_ERR_WANT_READ && !rest.empty()) {
+        result = wslay_frame_recv(context.get(), &head);
+    }
+    return result < 0 ? result : std::ssize(input) - std::ssize(rest) - result;
+}
+
+/// Masks or unmasks `bytes`, and turns `mask` to suit those that follow.
+void ApplyMask(std::span<char> bytes, WSMask& mask) {
+    // Compilers make one vector instruction of a loop with this fixed length.
+    std::array<char, 16> wide;
+    for (size_t i = 0; i < wide.size(); ++i) wide[i] = mask[i % mask.size()];
+    for (; bytes.size() >= wide.size(); bytes = bytes.subspan(wide.size())) {
+        for (size_t i = 0; i < wide.size(); ++i) bytes[i] ^= wide[i];
+    }
+    for (size_t i = 0; i < bytes.size(); ++i) bytes[i] ^= wide[i];
+    std::copy_n(&wide[bytes.size() % mask.size()], mask.size(), mask.begin());
+}
+
 WSEvent Violation(const char* reason, WSCloseCode code = WSCloseCode::protocol_error) {
     return {WSEvent::Kind::violation, reason, code};
 }
 
-/// The length of the character beyond ASCII that starts `text`, or 0 (RFC 3629, section 4).
-size_t Utf8SequenceSize(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const size_t size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    if (lead < 0xc2 || lead > 0xf4 || text.size() < size) return 0;
-    // The second byte's range rules out overlong forms, surrogates and all past U+10FFFF.
-    unsigned char lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    unsigned char highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    for (size_t i = 1; i < size; ++i, lowest = 0x80, highest = 0xbf) {
-        const auto byte = static_cast<unsigned char>(text[i]);
-        if (byte < lowest || byte > highest) return 0;
-    }
-    return size;
-}
-
-bool StartsWithAsciiWord(std::string_view text) {
-    uint64_t word = 0;
-    if (text.size() < sizeof word) return false;
-    std::memcpy(&word, text.data(), sizeof word);
-    return (word & 0x8080'8080'8080'8080) == 0;
-}
-
 }  // namespace
-
-bool IsUtf8(std::string_view text) noexcept {
-    while (!text.empty()) {
-        size_t size = 1;
-        if (static_cast<unsigned char>(text[0]) >= 0x80) {
-            size = Utf8SequenceSize(text);
-            if (size == 0) return false;
-        } else if (StartsWithAsciiWord(text)) {
-            size = sizeof(uint64_t);
-        }
-        text.remove_prefix(size);
-    }
-    return true;
-}
 
 WSFrameReader::WSFrameReader(Transport& transport, WSRole role, uint64_t maxMessageSize,
                              std::string_view received)
-    : m_transport(transport),
-      m_role(role),
-      m_maxMessageSize(maxMessageSize),
-      m_context(MakeWslayContext({nullptr,
-                                  [](uint8_t* data, size_t size, int, void* self) {
-                                      return static_cast<WSFrameReader*>(self)->supply(
-                                          reinterpret_cast<char*>(data), size);
-                                  },
-                                  nullptr},
-                                 this)) {
-    m_ahead.append(received);
+    : m_transport(transport), m_role(role), m_maxMessageSize(maxMessageSize) {
+    m_input.append(received);
 }
 
 WSEvent WSFrameReader::next(Deadline deadline) {
-    m_deadline = deadline;
-    m_error = 0;
     for (;;) {
-        // wslay asks for 4 KiB at a time, so a large frame is received ahead of it.
-        constexpr size_t kWslayRead = 4096;
-        if (m_frameLeft > kWslayRead && m_ahead.empty()) m_ahead.prepare(kKeptCapacity);
-
-        wslay_frame_iocb frame{};
-        const ssize_t result = wslay_frame_recv(m_context.get(), &frame);
-        if (result == WSLAY_ERR_WANT_READ) {
-            if (m_error == 0) continue;
-            const bool resumable = m_error == ETIMEDOUT || m_error == ECANCELED;
-            return {.kind = resumable ? WSEvent::Kind::interrupted : WSEvent::Kind::lost,
-                    .error = m_error};
-        }
-        if (result < 0) return Violation("a frame is malformed");
-        if (m_frameLeft == 0) {
-            if (std::optional<WSEvent> violation = startFrame(frame)) return std::move(*violation);
-        }
-        const bool control = wslay_is_ctrl_frame(frame.opcode);
-        (control ? m_control : m_message)
-            .append(reinterpret_cast<const char*>(frame.data), frame.data_length);
-        m_frameLeft -= frame.data_length;
-        if (m_frameLeft == 0 && control) return finishControl(frame.opcode);
-        if (m_frameLeft == 0 && frame.fin) return finishMessage();
+        const size_t held = m_input.size();
+        std::optional<WSEvent> event;
+        if (!m_frame) event = takeHead();
+        if (m_frame) event = takePayload();
+        if (!event && m_input.size() == held) event = receive(deadline);
+        if (event) return std::move(*event);
     }
 }
 
-ssize_t WSFrameReader::supply(char* data, size_t size) {
-    if (m_ahead.empty()) {
-        const std::span<char> room = m_ahead.prepare(0);
-        if (m_frameLeft <= size || room.size() <= size) return receive(data, size);
-        const ssize_t count = receive(room.data(), room.size());
-        if (count < 0) return count;
-        m_ahead.commit(count);
-    }
-    return static_cast<ssize_t>(m_ahead.take(data, size));
-}
-
-ssize_t WSFrameReader::receive(char* data, size_t size) {
-    const ssize_t count = TransferBy(
-        m_deadline, [&](Deadline deadline) { return m_transport.receive(data, size, deadline); });
+std::optional<WSEvent> WSFrameReader::receive(Deadline deadline) {
+    const uint64_t expected = m_frame ? m_frame->left : 0;
+    // What is held is at most a head, which should not make the buffer grow.
+    const std::span<char> room = m_input.prepare(
+        m_input.empty() ? std::clamp<uint64_t>(expected, kKeptBetweenMessages, kKeptCapacity) : 1);
+    const ssize_t count = TransferBy(deadline, [&](Deadline limit) {
+        return m_transport.receive(room.data(), room.size(), limit);
+    });
     if (count > 0) {
+        m_input.commit(count);
         m_bytesReceived += count;
-        return count;
+        return std::nullopt;
     }
-    m_error = count == 0 ? ECONNRESET : errno;
-    return -1;
+    const int error = count == 0 ? ECONNRESET : errno;
+    const bool resumable = error == ETIMEDOUT || error == ECANCELED;
+    return WSEvent{.kind = resumable ? WSEvent::Kind::interrupted : WSEvent::Kind::lost,
+                   .error = error};
 }
 
-std::optional<WSEvent> WSFrameReader::startFrame(const wslay_frame_iocb& frame) {
-    if (frame.rsv != 0) return Violation("a reserved bit is set");
-    if ((frame.mask != 0) != (m_role == WSRole::server)) {
+// Sets m_frame, once the whole of a valid head has come.
+std::optional<WSEvent> WSFrameReader::takeHead() {
+    if (m_input.empty()) return std::nullopt;
+    wslay_frame_iocb head{};
+    const ssize_t size = ParseFrameHead(m_input.view(), head);
+    if (size == WSLAY_ERR_WANT_READ) return std::nullopt;
+    if (size < 0) return Violation("a frame is malformed");
+    if (head.rsv != 0) return Violation("a reserved bit is set");
+    if ((head.mask != 0) != (m_role == WSRole::server)) {
         return Violation("clients must mask frames, and servers must not");
     }
-    m_frameLeft = frame.payload_length;
+    Frame frame{head.opcode, head.fin != 0, head.payload_length, {}};
+    if (std::optional<WSEvent> violation = admit(frame)) return violation;
+    const size_t maskSize = head.mask ? frame.mask.size() : 0;  // The mask ends the head.
+    m_input.consume(size - maskSize);
+    m_input.take(frame.mask.data(), maskSize);
+    m_frame = frame;
+    return std::nullopt;
+}
+
+std::optional<WSEvent> WSFrameReader::admit(const Frame& frame) {
     switch (frame.opcode) {
         case WSFrameHead::CLOSE:
         case WSFrameHead::PING:
@@ -151,13 +138,29 @@ std::optional<WSEvent> WSFrameReader::startFrame(const wslay_frame_iocb& frame) 
         default:
             return Violation("an opcode is reserved");
     }
-    if (frame.payload_length > m_maxMessageSize - m_message.size()) {
+    if (frame.left > m_maxMessageSize - m_message.size()) {
         return Violation("the message is over the size limit", WSCloseCode::too_big);
     }
     // A declared length is only a claim, so a large one is not taken on trust.
     constexpr uint64_t kTrustedPayload = 1024 * 1024;
-    if (m_message.empty()) m_message.reserve(std::min(frame.payload_length, kTrustedPayload));
+    if (m_message.empty()) m_message.reserve(std::min(frame.left, kTrustedPayload));
     return std::nullopt;
+}
+
+std::optional<WSEvent> WSFrameReader::takePayload() {
+    const bool control = wslay_is_ctrl_frame(m_frame->opcode);
+    std::string& payload = control ? m_control : m_message;
+    const size_t count = std::min<uint64_t>(m_frame->left, m_input.size());
+    payload += m_input.view().substr(0, count);
+    m_input.consume(count);
+    if (m_role == WSRole::server) ApplyMask(std::span(payload).last(count), m_frame->mask);
+    m_frame->left -= count;
+    if (m_frame->left > 0) return std::nullopt;
+
+    const Frame frame = *std::exchange(m_frame, std::nullopt);
+    if (!frame.fin) return std::nullopt;
+    m_input.trim(kKeptBetweenMessages);
+    return control ? finishControl(frame.opcode) : finishMessage();
 }
 
 WSEvent WSFrameReader::finishControl(uint8_t opcode) {
@@ -177,7 +180,6 @@ WSEvent WSFrameReader::finishControl(uint8_t opcode) {
 }
 
 WSEvent WSFrameReader::finishMessage() {
-    m_ahead.trim();
     const bool text =
         std::exchange(m_messageOpcode, WSFrameHead::CONTINUE) == WSFrameHead::TEXT_FRAME;
     if (text && !IsUtf8(m_message)) {
@@ -187,44 +189,62 @@ WSEvent WSFrameReader::finishMessage() {
 }
 
 WSFrameWriter::WSFrameWriter(Transport& transport, WSRole role, const PaceLimits& pace)
-    : m_role(role),
-      m_context(MakeWslayContext(
-          {[](const uint8_t* data, size_t size, int, void* self) {
-               const bool taken = static_cast<WSFrameWriter*>(self)->m_writer.write(
-                   {reinterpret_cast<const char*>(data), size});
-               return taken ? static_cast<ssize_t>(size) : -1;
-           },
-           nullptr,
-           [](uint8_t* mask, size_t size, void* self) {
-               return static_cast<WSFrameWriter*>(self)->nextMask(mask, size) ? 0 : -1;
-           }},
-          this)) {
+    : m_role(role) {
     m_writer.reset(transport, Pace(pace));
 }
 
 int WSFrameWriter::send(int opcode, std::string_view payload, bool fin) {
     if (m_writer.error() != 0) return m_writer.error();
-    wslay_frame_iocb frame{};
-    frame.fin = fin;
-    frame.opcode = static_cast<uint8_t>(opcode);
-    frame.mask = m_role == WSRole::client;
-    frame.payload_length = frame.data_length = payload.size();
-    frame.data = reinterpret_cast<const uint8_t*>(payload.data());
-    const ssize_t sent = wslay_frame_send(m_context.get(), &frame);
-    if (!m_writer.flush()) return m_writer.error();
-    constexpr size_t kKeptWhileIdle = 4096;
-    m_writer.buffer().trim(kKeptWhileIdle);
-    return sent == static_cast<ssize_t>(payload.size()) ? 0 : EIO;
+    if (!writeHead(opcode, payload.size(), fin)) return EIO;
+    if (m_role == WSRole::client) {
+        writeMasked(payload);
+    } else {
+        m_writer.write(payload);
+    }
+    m_writer.flush();
+    m_writer.buffer().trim(kKeptBetweenMessages);
+    return m_writer.error();
 }
 
-bool WSFrameWriter::nextMask(uint8_t* mask, size_t size) {
-    if (m_entropy.size() < size) {
+bool WSFrameWriter::writeHead(int opcode, size_t size, bool fin) {
+    const auto take = [](const uint8_t* data, size_t count, int, void* self) {
+        static_cast<WSFrameWriter*>(self)->m_writer.buffer().append(
+            std::string_view(reinterpret_cast<const char*>(data), count));
+        return static_cast<ssize_t>(count);
+    };
+    const auto giveMask = [](uint8_t* out, size_t, void* self) {
+        std::ranges::copy(static_cast<WSFrameWriter*>(self)->m_mask, out);
+        return 0;
+    };
+    wslay_frame_iocb head{};
+    head.fin = fin;
+    head.opcode = static_cast<uint8_t>(opcode);
+    head.mask = m_role == WSRole::client;
+    head.payload_length = size;
+    return (!head.mask || drawMask()) &&
+           wslay_frame_send(MakeWslayContext({take, nullptr, giveMask}, this).get(), &head) == 0;
+}
+
+bool WSFrameWriter::drawMask() {
+    if (m_entropy.empty()) {
         constexpr size_t kBatch = 256;  // The most that getentropy gives.
         if (getentropy(m_entropy.prepare(kBatch).data(), kBatch) != 0) return false;
         m_entropy.commit(kBatch);
     }
-    m_entropy.take(mask, size);
+    m_entropy.take(m_mask.data(), m_mask.size());
     return true;
+}
+
+// In pieces that stay in the cache from their copy to their send.
+void WSFrameWriter::writeMasked(std::string_view payload) {
+    ByteQueue& output = m_writer.buffer();
+    do {
+        const size_t count = std::min(payload.size(), kKeptCapacity);
+        const std::span<char> piece = output.prepare(count).first(count);
+        payload.remove_prefix(payload.copy(piece.data(), count));
+        ApplyMask(piece, m_mask);
+        output.commit(count);
+    } while (m_writer.flush() && !payload.empty());
 }
 
 }  // namespace sylar::http::detail

@@ -1,16 +1,17 @@
-// Internal. WebSocket frames, by wslay, and the rules that join them into messages. The two
-// directions share nothing, so one fiber may read while another writes.
+// Internal. WebSocket frames, and the rules that join them into messages. The two directions share
+// nothing, so one fiber may read while another writes.
+//
+// wslay reads and writes each frame's head, in a context that lasts for that head. It never sees a
+// payload, which it would copy 4 KiB at a time and mask a byte at a time.
 #pragma once
 
-#include <memory>
+#include <array>
+#include <optional>
 #include <string>
 
 #include "sylar/http/buffer.h"
 #include "sylar/http/writer.h"
 #include "sylar/http/ws_message.h"
-
-struct wslay_frame_context;
-struct wslay_frame_iocb;
 
 namespace sylar::http::detail {
 
@@ -18,9 +19,7 @@ enum class WSRole : bool { server, client };
 
 inline constexpr size_t kLargestControlPayload = 125;
 
-bool IsUtf8(std::string_view text) noexcept;
-
-using WslayContext = std::unique_ptr<wslay_frame_context, void (*)(wslay_frame_context*)>;
+using WSMask = std::array<char, 4>;
 
 struct WSEvent {
     enum class Kind : uint8_t {
@@ -46,8 +45,6 @@ public:
     /// `received` are the first bytes of the stream.
     WSFrameReader(Transport& transport, WSRole role, uint64_t maxMessageSize,
                   std::string_view received);
-    WSFrameReader(const WSFrameReader&) = delete;
-    WSFrameReader& operator=(const WSFrameReader&) = delete;
 
     /// Reads up to the end of the next message or control frame.
     WSEvent next(Deadline deadline);
@@ -55,21 +52,28 @@ public:
     uint64_t bytesReceived() const noexcept { return m_bytesReceived; }
 
 private:
-    ssize_t supply(char* data, size_t size);
-    ssize_t receive(char* data, size_t size);
-    std::optional<WSEvent> startFrame(const wslay_frame_iocb& frame);
+    struct Frame {
+        uint8_t opcode;
+        bool fin;
+        uint64_t left;  // Of its payload.
+        WSMask mask;    // Its first byte is for the next byte of the payload.
+    };
+
+    // These three give an event if reading has to stop there.
+    std::optional<WSEvent> receive(Deadline deadline);
+    std::optional<WSEvent> takeHead();
+    std::optional<WSEvent> takePayload();
+
+    std::optional<WSEvent> admit(const Frame& frame);
     WSEvent finishControl(uint8_t opcode);
     WSEvent finishMessage();
 
     Transport& m_transport;
     const WSRole m_role;
     const uint64_t m_maxMessageSize;
-    WslayContext m_context;
-    ByteQueue m_ahead;  // Received, and not yet given to wslay.
-    Deadline m_deadline = Deadline::Never();
-    int m_error = 0;
+    ByteQueue m_input;
     uint64_t m_bytesReceived = 0;
-    uint64_t m_frameLeft = 0;                         // 0 between frames.
+    std::optional<Frame> m_frame;                     // Unset between frames.
     uint8_t m_messageOpcode = WSFrameHead::CONTINUE;  // CONTINUE between messages.
     std::string m_message;
     std::string m_control;
@@ -78,19 +82,19 @@ private:
 class WSFrameWriter {
 public:
     WSFrameWriter(Transport& transport, WSRole role, const PaceLimits& pace);
-    WSFrameWriter(const WSFrameWriter&) = delete;
-    WSFrameWriter& operator=(const WSFrameWriter&) = delete;
 
     /// Sends one whole frame. Returns 0, or the errno of a failure, which sticks.
     int send(int opcode, std::string_view payload, bool fin);
 
 private:
-    bool nextMask(uint8_t* mask, size_t size);
+    bool writeHead(int opcode, size_t size, bool fin);
+    bool drawMask();
+    void writeMasked(std::string_view payload);
 
     const WSRole m_role;
     Writer m_writer;
-    WslayContext m_context;
     ByteQueue m_entropy;
+    WSMask m_mask{};
 };
 
 }  // namespace sylar::http::detail

@@ -66,21 +66,22 @@ def bytes_per_idle_connection():
     return grown / count
 
 
-def client_cpu(send_requests):
-    """A measure: the CPU that a client program spends on a request to nginx."""
+def client_cpu(send_requests, start_server=nginx(HELLO)):
+    """A measure: the CPU that a client program spends on a request."""
     def children_seconds():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     def measure():
-        with nginx(HELLO)() as server:
+        with start_server() as server:
             before = children_seconds()
             requests = send_requests(server)
             return (children_seconds() - before) * 1e9 / requests
     return measure
 
 
-def our_client(mode):
-    return lambda server: int(run_load([bin_path("http_subject"), mode, server.port, 100, SECONDS]))
+def our_client(mode, connections=100):
+    return lambda server: int(
+        run_load([bin_path("http_subject"), mode, server.port, connections, SECONDS]))
 
 
 against_nginx("keep-alive", hello, nginx(HELLO), wrk_load(), faster(1.1, aim=1.35))
@@ -121,3 +122,16 @@ against_nginx("1 MiB request", subject, nginx(HELLO), wrk_load(connections=10, o
 row("HTTP client, pool of 100", client_cpu(our_client("get")), "wrk", client_cpu(run_wrk))
 row("WebSocket echo, 100 x 64 B", cpu_per_request(subject, counted_load(our_client("echo"))),
     "epoll floor", cpu_per_request([bin_path("floor_epoll"), "{port}"], echo_load(100, 64)))
+
+
+def server_cost(mode):
+    return cpu_per_request(subject, counted_load(our_client(mode, 4)))
+
+
+def client_cost(mode):
+    return client_cpu(our_client(mode, 4), lambda: pinned_server(subject))
+
+
+for kind in ("binary", "ascii", "greek"):
+    row(f"WebSocket echo, 1 MiB {kind}", server_cost(kind), "HTTP body", server_cost("post"))
+row("WebSocket client, 1 MiB binary", client_cost("binary"), "HTTP body", client_cost("post"))

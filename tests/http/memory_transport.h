@@ -17,16 +17,16 @@ public:
     /// Gives the most bytes that the next call may move. It must not give 0.
     using Cut = std::function<size_t()>;
 
-    explicit MemoryTransport(std::string_view input, Cut cut = nullptr)
-        : m_input(input), m_cut(std::move(cut)) {}
+    explicit MemoryTransport(std::string_view text, Cut cut = nullptr)
+        : input(text), m_cut(std::move(cut)) {}
 
     ssize_t receive(char* data, size_t size, Deadline) override {
         if (m_aborted) return 0;
-        if (m_read == m_input.size() && stallsAtEnd) {
+        if (m_read == input.size() && stallsAtEnd) {
             errno = ETIMEDOUT;
             return -1;
         }
-        const size_t count = m_input.copy(data, limited(size), m_read);
+        const size_t count = input.copy(data, limited(size), m_read);
         m_read += count;
         return static_cast<ssize_t>(count);
     }
@@ -55,6 +55,7 @@ public:
     void abort() override { m_aborted = true; }
     void reset() override { abort(); }
 
+    std::string input;
     std::string output;
     size_t sends = 0;
     size_t fileSends = 0;
@@ -64,7 +65,6 @@ public:
 private:
     size_t limited(size_t size) const { return m_cut ? std::min(size, m_cut()) : size; }
 
-    std::string m_input;
     size_t m_read = 0;
     Cut m_cut;
     bool m_aborted = false;

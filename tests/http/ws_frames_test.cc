@@ -3,9 +3,12 @@
 
 #include <random>
 
+#include "sylar/http/utf8.h"
 #include "sylar/http/ws_endpoint.h"
 #include "sylar/http/ws_handshake.h"
+#include "sylar/log/escape.h"
 #include "tests/http/memory_transport.h"
+#include "tests/net/loopback.h"
 #include "tests/support/catch.h"
 
 namespace sylar::http {
@@ -14,7 +17,8 @@ namespace {
 enum class Masked : bool { no, yes };
 
 /// `first` is the frame's first byte: FIN, the reserved bits and the opcode.
-std::string Frame(int first, std::string payload, Masked masked = Masked::yes) {
+std::string Frame(int first, std::string payload, Masked masked = Masked::yes,
+                  const std::string& key = "k\x80\x01y") {
     const size_t size = payload.size();
     const int extended = size < 126 ? 0 : size < 65536 ? 2 : 8;
     const size_t shortSize = extended == 0 ? size : extended == 2 ? 126 : 127;
@@ -22,7 +26,6 @@ std::string Frame(int first, std::string payload, Masked masked = Masked::yes) {
                       static_cast<char>(shortSize | (masked == Masked::yes ? 0x80 : 0))};
     for (int i = extended - 1; i >= 0; --i) frame += static_cast<char>(size >> 8 * i);
     if (masked == Masked::no) return frame + payload;
-    const std::string key = "k\x80\x01y";
     for (size_t i = 0; i < size; ++i) payload[i] ^= key[i % 4];
     return frame + key + payload;
 }
@@ -72,6 +75,58 @@ TEST_CASE("messages of every length survive any split, fragmentation and pings",
     CHECK(peer.transport->output == pongs);
 }
 
+TEST_CASE("either end sends frames of every length as the other reads them", "[websocket]") {
+    const size_t size = GENERATE(0, 1, 17, 125, 126, 65535, 65536, 100'000);
+    const std::string message = test::RandomBytes(size);
+    MemoryPeer server("", [] { return 1001; });
+    server.endpoint.sendMessage(message, WSFrameHead::BIN_FRAME);
+    CHECK((server.transport->output == Frame(0x82, message, Masked::no)));
+
+    MemoryPeer client(
+        "", [] { return 1001; }, detail::WSRole::client);
+    client.endpoint.sendMessage(message, WSFrameHead::BIN_FRAME);
+    const std::string& sent = client.transport->output;
+    CHECK((sent == Frame(0x82, message, Masked::yes, sent.substr(sent.size() - size - 4, 4))));
+}
+
+TEST_CASE("a receive that is interrupted at any byte loses nothing", "[websocket]") {
+    const std::string message = test::RandomBytes(130);
+    const std::string stream = Frame(0x02, message) + Frame(0x89, "ping") + Frame(0x80, "end");
+    test::MemoryTransport transport("");
+    transport.stallsAtEnd = true;
+    detail::WSFrameReader reader(transport, detail::WSRole::server, 1000, {});
+    std::string heard;
+    for (const char byte : stream) {
+        REQUIRE(reader.next(Deadline::Never()).kind == detail::WSEvent::Kind::interrupted);
+        transport.input += byte;
+        heard += reader.next(Deadline::Never()).data;
+    }
+    CHECK(heard == "ping" + message + "end");
+}
+
+TEST_CASE("a text is UTF-8 exactly when each of its characters is", "[websocket][property]") {
+    const auto eachCharacterIs = [](std::string_view text) {
+        for (size_t size = 0; !text.empty(); text.remove_prefix(size)) {
+            size = text[0] & 0x80 ? sylar::detail::Utf8Length(text) : 1;
+            if (size == 0) return false;
+        }
+        return true;
+    };
+    // The first two bytes decide all but the length. They stand at every place in a block.
+    std::mt19937 random(1);
+    int disagreements = 0;
+    for (int start = 0x8000; start <= 0xffff; ++start) {
+        for (size_t more = 0; more <= 3; ++more) {
+            const std::string text = std::string(random() % 40, 'a') +
+                                     static_cast<char>(start >> 8) + static_cast<char>(start) +
+                                     std::string(more, '\xbf') + std::string(random() % 70, 'z');
+            disagreements += detail::IsUtf8(text) != eachCharacterIs(text);
+        }
+    }
+    CHECK(disagreements == 0);
+    CHECK_FALSE(detail::IsUtf8(std::string(31, 'a') + '\xc3' + std::string(32, 'a') + '\xa9'));
+}
+
 TEST_CASE("a character may be split between fragments", "[websocket]") {
     MemoryPeer peer(Frame(0x01, "\xf0\x9f") + Frame(0x80, "\x98\x80"));
     CHECK(peer.endpoint.recvMessage()->getData() == "\U0001F600");
@@ -87,6 +142,9 @@ TEST_CASE("a violation is answered with the Close code that names it", "[websock
         {Frame(0x01, "a") + Frame(0x81, "b"), 1002},
         {Frame(0x09, "a"), 1002},
         {Frame(0x89, std::string(126, 'a')), 1002},
+        {std::string("\x82\xfe\x00\x7dmask", 8), 1002},  // Sizes in more bytes than they need.
+        {std::string("\x82\xff\0\0\0\0\0\0\xff\xffmask", 14), 1002},
+        {std::string("\x82\xff\x80\0\0\0\0\0\0\0mask", 14), 1002},
         {Frame(0x88, "\x03"), 1002},
         {Frame(0x88, "\x03\xed"), 1002},
         {Frame(0x88, "\x13\x88"), 1002},
@@ -144,11 +202,10 @@ TEST_CASE("closing waits for the peer's Close, and cuts the reason at a characte
 TEST_CASE("sending keeps to the protocol", "[websocket]") {
     MemoryPeer peer("");
     WSEndpoint& endpoint = peer.endpoint;
-    const auto errorOf = [](int32_t result) { return result < 0 ? errno : 0; };
-    CHECK(errorOf(endpoint.sendMessage("\xff")) == EILSEQ);
-    CHECK(errorOf(endpoint.sendMessage("a", WSFrameHead::CONTINUE)) == EINVAL);
-    CHECK(errorOf(endpoint.sendMessage("a", 3)) == EINVAL);
-    CHECK(errorOf(endpoint.ping(std::string(126, 'a'))) == EINVAL);
+    CHECK(test::ErrnoAfter(endpoint.sendMessage("\xff")) == EILSEQ);
+    CHECK(test::ErrnoAfter(endpoint.sendMessage("a", WSFrameHead::CONTINUE)) == EINVAL);
+    CHECK(test::ErrnoAfter(endpoint.sendMessage("a", 3)) == EINVAL);
+    CHECK(test::ErrnoAfter(endpoint.ping(std::string(126, 'a'))) == EINVAL);
 
     endpoint.sendMessage("a", WSFrameHead::TEXT_FRAME, false);
     endpoint.ping();

@@ -2,7 +2,9 @@
 //
 //   http_subject serve PORT [CERT KEY]      Serves 1 MiB bodies, 1,000 routes and a WebSocket echo.
 //   http_subject get PORT CONNECTIONS SECONDS     A pool's requests; prints how many it made.
-//   http_subject echo PORT CONNECTIONS SECONDS    The same for 64-byte WebSocket messages.
+//   http_subject post PORT CONNECTIONS SECONDS    The same for 1 MiB bodies that come back.
+//   http_subject KIND PORT CONNECTIONS SECONDS    The same for WebSocket messages: `echo` is 64
+//                                                 bytes; `binary`, `ascii` and `greek` are 1 MiB.
 #include <iostream>
 
 #include "sylar/http/http_server.h"
@@ -28,6 +30,10 @@ int Serve(const std::string& port, const char* certFile, const char* keyFile) {
     for (int i = 0; i < 1000; ++i) routes.addServlet("/api/r" + std::to_string(i) + "/{id}", hello);
     routes.addServlet("/large", [large = std::string(1 << 20, 'x')](auto, auto response, auto) {
         response->setBody(large);
+        return 0;
+    });
+    routes.addServlet("/mirror", [](auto request, auto response, auto) {
+        response->setBody(std::move(request->getBody()));
         return 0;
     });
     routes.addServlet("/echo",
@@ -68,21 +74,30 @@ int main(int argc, char** argv) {
     Require(argc == 5, "usage: see the top of http_subject.cc");
     const std::string url = std::string("http://127.0.0.1:") + argv[2];
     const int connections = std::stoi(argv[3]);
-    if (mode == "get") {
+    const std::string_view unit = mode == "greek" ? "λόγος " : "word ";
+    std::string data;
+    while (data.size() + unit.size() <= (mode == "echo" ? 64 : 1 << 20)) data += unit;
+    data.resize(mode == "echo" ? 64 : 1 << 20, '.');
+    if (mode == "get" || mode == "post") {
         HttpConnectionPool pool(url, "", connections);
+        const bool posts = mode == "post";
         return Load(connections, std::stod(argv[4]), [&](const auto& more) {
             do {
-                const HttpResult::ptr result = pool.doGet("/", 10s);
-                Require(result->ok() && result->response->getBody() == "hello", result->error);
+                const HttpResult::ptr result =
+                    posts ? pool.doPost("/mirror", 10s, {}, data) : pool.doGet("/", 10s);
+                Require(
+                    result->ok() && result->response->getBody().size() == (posts ? data.size() : 5),
+                    result->error);
             } while (more());
         });
     }
     return Load(connections, std::stod(argv[4]), [&](const auto& more) {
         const auto [result, socket] = WSConnection::Create(url + "/echo", 10s);
         Require(socket != nullptr, result->error);
-        const std::string text(64, 'x');
+        const int opcode = mode == "binary" ? WSFrameHead::BIN_FRAME : WSFrameHead::TEXT_FRAME;
         do {
-            Require(socket->sendMessage(text) > 0 && socket->recvMessage(), "the echo failed");
+            Require(socket->sendMessage(data, opcode) > 0 && socket->recvMessage(),
+                    "the echo failed");
         } while (more());
     });
 }
