@@ -11,6 +11,7 @@
 #include "sylar/http/target.h"
 #include "sylar/http/writer.h"
 #include "sylar/net/dial.h"
+#include "sylar/sync/cancellation.h"
 
 namespace sylar::http {
 namespace {
@@ -237,7 +238,12 @@ HttpConnection::HttpConnection(Socket::ptr socket, std::string host) : m_socket(
     m_state = std::make_unique<State>(m_socket, std::move(host));
 }
 
-HttpConnection::~HttpConnection() = default;
+// Closing may wait for a TLS server that has not been heard from.
+HttpConnection::~HttpConnection() {
+    const DeadlineScope scope(m_state->deadline);
+    m_state = nullptr;
+    m_socket = nullptr;
+}
 
 void HttpConnection::setDeadline(Deadline deadline) { m_state->setDeadline(deadline); }
 

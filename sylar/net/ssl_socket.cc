@@ -133,9 +133,7 @@ bool SSLSocket::shutdownWrite(Timeout timeout) {
 bool SSLSocket::close() {
     if (isValid() && m_session->established()) {
         const ErrnoGuard keepErrno;
-        const ThreadBlockingScope noSwitch;
-        m_session->takeTickets();
-        m_session->sendCloseNotify(Deadline::Immediate());
+        m_session->takeLeave();
     }
     return Socket::close();
 }

@@ -64,7 +64,9 @@ public:
 
     /// Sends close_notify, then ends the stream beneath.
     bool shutdownWrite(Timeout timeout = {}) override;
-    /// Sends close_notify if that needs no waiting, then closes.
+    /// Sends close_notify if that needs no waiting, then closes; so does the destructor. Only a
+    /// client that has written and never read may park: until the server answers or closes, and at
+    /// most until two seconds after the handshake. A late session ticket would cost it its data.
     bool close() override;
     bool hasBufferedInput() const override;
 

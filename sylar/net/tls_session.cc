@@ -5,8 +5,10 @@
 #include <openssl/x509v3.h>
 
 #include <mutex>
+#include <optional>
 
 #include "sylar/base/errno_guard.h"
+#include "sylar/base/parker.h"
 #include "sylar/io/iovec_cursor.h"
 #include "sylar/net/openssl_errors.h"
 
@@ -18,6 +20,8 @@ constexpr size_t kTlsRecordOverhead = 128;
 constexpr size_t kTlsBatch = 4 * kTlsRecord;  // The plaintext of one system call.
 // Only a peer that provokes alerts and reads nothing makes this much pile up.
 constexpr size_t kMostOutgoing = 4 * kTlsBatch;
+// How long after the handshake a server's session tickets may still come.
+constexpr std::chrono::seconds kTicketTime{2};
 
 constexpr size_t CiphertextOf(size_t plaintext) {
     return plaintext + (plaintext / kTlsRecord + 1) * kTlsRecordOverhead;
@@ -283,6 +287,10 @@ bool TlsSession::handshake(Deadline deadline) {
         if (!m_ssl && !begin()) fail("there is no valid host name to verify");
         Progress progress = hasFailed() ? Progress::failed : progressOf(SSL_do_handshake(m_ssl));
         if (progress == Progress::ended) progress = fail("the peer gave up the handshake");
+        if (progress == Progress::made && !SSL_is_server(m_ssl) &&
+            SSL_version(m_ssl) >= TLS1_3_VERSION) {
+            m_ticketsDue = kTicketTime;
+        }
         m_incoming.trim();
         lock.unlock();
 
@@ -320,6 +328,7 @@ TlsSession::Progress TlsSession::decrypt(char* buffer, size_t size, bool peek, s
 ssize_t TlsSession::read(std::span<const iovec> buffers, int flags, Timeout timeout) {
     const auto turn = TakeTurn(m_reading, timeout);
     if (!turn) return -1;
+    m_hasRead.store(true, std::memory_order_relaxed);
     ssize_t total = 0;
     for (const iovec& buffer : buffers) {
         for (std::span room(static_cast<char*>(buffer.iov_base), buffer.iov_len); !room.empty();) {
@@ -380,6 +389,7 @@ ssize_t TlsSession::write(std::span<const iovec> buffers, Timeout timeout) {
         errno = EPIPE;
         return -1;
     }
+    m_lastWriteWasWhole.store(false, std::memory_order_relaxed);
     PlaintextCursor cursor(buffers);
     const size_t size = cursor.left();
     cursor.skip(m_unreported);
@@ -400,13 +410,23 @@ ssize_t TlsSession::write(std::span<const iovec> buffers, Timeout timeout) {
         total += count;
         if (!flushed) return total > 0 ? total : -1;
     }
+    m_lastWriteWasWhole.store(true, std::memory_order_relaxed);
     return static_cast<ssize_t>(total);
 }
 
-void TlsSession::takeTickets() {
+// A session ticket that is unread at the close, or comes after it, resets the connection, and the
+// kernel drops what it has yet to deliver. A client that reads, or whose write has failed, has a
+// time limit of its own, which the close must not stretch.
+void TlsSession::takeLeave() {
+    const bool waits =
+        m_lastWriteWasWhole && !m_hasRead && sylar::Parker::OfTask().checkInterrupted(m_ticketsDue);
+    const Deadline deadline = waits ? m_ticketsDue : Deadline::Immediate();
+    std::optional<ThreadBlockingScope> noSwitch;
+    if (!waits) noSwitch.emplace();
+    sendCloseNotify(deadline);
     char byte = 0;
     const iovec part{&byte, 1};
-    if (!m_contextInUse->isServer()) read({&part, 1}, MSG_PEEK, Deadline::Immediate());
+    if (!m_contextInUse->isServer()) read({&part, 1}, MSG_PEEK, deadline);
 }
 
 bool TlsSession::sendCloseNotify(Timeout timeout) {

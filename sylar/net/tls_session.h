@@ -47,9 +47,8 @@ public:
     ssize_t write(std::span<const iovec> buffers, Timeout timeout);
     bool sendCloseNotify(Timeout timeout);
 
-    /// Has a client that is established read the session tickets which have come, without waiting.
-    /// Left unread, they would turn its close into a reset.
-    void takeTickets();
+    /// Sends close_notify before a close, and parks only as `SSLSocket::close` says.
+    void takeLeave();
 
     bool hasBufferedInput() const;
     bool sawCloseNotify() const;
@@ -81,6 +80,9 @@ private:
 
     Socket& m_socket;
     std::atomic<bool> m_established{false};
+    std::atomic<bool> m_hasRead{false};
+    std::atomic<bool> m_lastWriteWasWhole{false};
+    Deadline m_ticketsDue = Deadline::Immediate();  // Set before m_established.
     FiberMutex m_shaking;
     FiberMutex m_reading;
     FiberMutex m_writing;

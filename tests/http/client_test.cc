@@ -93,7 +93,7 @@ TEST_CASE("one deadline bounds every step of a request", "[http][client]") {
     const Socket::ptr deaf = Listening();
     const std::string address = deaf->getLocalAddress()->toString();
     SECTION("the handshake") {
-        const HttpClientOptions options{.tls = TlsPair::Get().client};
+        const HttpClientOptions options{.tls = TlsContexts::Get().client};
         CHECK(HttpConnection::DoGet("https://" + address, 30, {}, {}, options)->code() ==
               Code::TIMEOUT);
     }
@@ -115,6 +115,18 @@ TEST_CASE("one deadline bounds every step of a request", "[http][client]") {
         call.cancel();
         CHECK(call.join()->code() == Code::CANCELLED);
     }
+}
+
+TEST_CASE("a connection's deadline bounds its close too", "[http][client]") {
+    const ScriptedHttp silent([](Socket&, int) { SleepFor(1h); }, TlsContexts::Get().server);
+    HttpConnection::ptr connection =
+        HttpConnection::Create(silent.url, 20s, {.tls = TlsContexts::Get().client}).second;
+    REQUIRE(connection->sendRequest(std::make_shared<HttpRequest>()) > 0);
+    connection->setDeadline(Deadline::Immediate());
+    IOManager manager(1, false);
+    const auto closed = OnFiber(manager, [&] { connection = nullptr; });
+    Settle(manager);
+    CHECK(closed.wait_for(0s) == std::future_status::ready);
 }
 
 TEST_CASE("a server must prove its name", "[http][client]") {
@@ -139,9 +151,10 @@ TEST_CASE("a body that ends with its TLS connection needs a close_notify", "[htt
             client.sendAll(kOkLine + "\r\nok");
             if (!clean) client.Socket::close();
         },
-        TlsPair::Get().server);
-    CHECK(HttpConnection::DoGet(server.url, 20s, {}, {}, {.tls = TlsPair::Get().client})->ok() ==
-          clean);
+        TlsContexts::Get().server);
+    CHECK(
+        HttpConnection::DoGet(server.url, 20s, {}, {}, {.tls = TlsContexts::Get().client})->ok() ==
+        clean);
 }
 
 TEST_CASE("a connection streams both ways, and pipelines", "[http][client]") {

@@ -9,9 +9,9 @@
 namespace sylar::test {
 
 /// Both ends of TLS for 127.0.0.1.
-struct TlsPair {
-    static const TlsPair& Get() {
-        static const TlsPair pair;
+struct TlsContexts {
+    static const TlsContexts& Get() {
+        static const TlsContexts pair;
         return pair;
     }
 
@@ -43,7 +43,7 @@ struct HttpRig {
     }
 
     void listen() {
-        if (secure) server->setTlsContext(TlsPair::Get().server);
+        if (secure) server->setTlsContext(TlsContexts::Get().server);
         Expect(server->bind(Loopback(), secure), "bind");
         address = server->getSocks().front()->getLocalAddress();
     }
@@ -65,7 +65,7 @@ struct HttpRig {
         return (secure ? "https://" : "http://") + address->toString() + path;
     }
     http::HttpClientOptions options() const {
-        return {.tls = secure ? TlsPair::Get().client : nullptr};
+        return {.tls = secure ? TlsContexts::Get().client : nullptr};
     }
     Socket::ptr connect() const { return ConnectedTo(address, options().tls); }
 

@@ -23,6 +23,15 @@ TlsContext::ptr Trusting(const Authority& authority, TlsClientOptions options = 
 
 SSLSocket& AsTls(const Socket::ptr& socket) { return dynamic_cast<SSLSocket&>(*socket); }
 
+// OpenSSL by itself, on a socket that is made to block.
+using BareTls = std::unique_ptr<SSL, void (*)(SSL*)>;
+BareTls BareTlsOn(const Socket& socket, const TlsContext& context) {
+    fcntl(socket.getSocket(), F_SETFL, 0);
+    BareTls ssl(SSL_new(context.native()), SSL_free);
+    SSL_set_fd(ssl.get(), socket.getSocket());
+    return ssl;
+}
+
 // Both ends of a connection, made with SSLSocket's own calls.
 struct TlsPair {
     TlsPair() {
@@ -165,9 +174,7 @@ TEST_CASE("a session is resumed only while its client's certificate is valid", "
     std::unique_ptr<SSL_SESSION, void (*)(SSL_SESSION*)> session(nullptr, SSL_SESSION_free);
     const auto visit = [&]() -> std::string {
         const Socket::ptr socket = rig.connect();
-        fcntl(socket->getSocket(), F_SETFL, 0);
-        const std::unique_ptr<SSL, void (*)(SSL*)> ssl(SSL_new(trust->native()), SSL_free);
-        SSL_set_fd(ssl.get(), socket->getSocket());
+        const BareTls ssl = BareTlsOn(*socket, *trust);
         SSL_set_session(ssl.get(), session.get());
         char byte = 0;
         if (SSL_connect(ssl.get()) != 1 || SSL_read(ssl.get(), &byte, 1) != 1) return "refused";
@@ -194,6 +201,66 @@ TEST_CASE("a TLS client that only writes and then closes loses nothing", "[tls]"
     }
     pair.client->close();
     CHECK(Receive(*pair.server).size() >= sent);
+}
+
+TEST_CASE("a session ticket that comes late costs a closing client no data", "[tls]") {
+    Authority authority;
+    const Socket::ptr listener = Listening();
+    listener->setOption(SOL_SOCKET, SO_RCVBUF, 16384);
+    const std::string data = RandomBytes(100'000);
+    IOManager manager(1, false);
+    auto written = OnFiber(manager, [&] {
+        Socket::ptr socket = ConnectedTo(listener->getLocalAddress(), Trusting(authority));
+        socket->setOption(SOL_SOCKET, SO_SNDBUF, 1 << 20);
+        Expect(socket->sendAll(data), "send");
+        return socket;
+    });
+    const TlsContext::ptr context = ServerContext(authority.issue());
+    const Socket::ptr server = listener->accept();
+    const BareTls ssl = BareTlsOn(*server, *context);
+    SSL_set_num_tickets(ssl.get(), 0);
+    REQUIRE(SSL_accept(ssl.get()) == 1);
+
+    manager.schedule([client = written.get()] { client->close(); });
+    Settle(manager);
+    REQUIRE((SSL_new_session_ticket(ssl.get()) == 1 && SSL_do_handshake(ssl.get()) == 1));
+    std::string received;
+    char buffer[4096];
+    for (int count = 0; (count = SSL_read(ssl.get(), buffer, sizeof buffer)) > 0;) {
+        received.append(buffer, count);
+    }
+    CHECK((received == data));
+}
+
+TEST_CASE("a TLS close waits only for a client that has written and never read", "[tls]") {
+    TlsPair pair;
+    Socket::ptr closing = pair.client;
+    SECTION("not for one that has not written") {}
+    SECTION("not for one that has given up on a reply") {
+        char byte;
+        pair.client->sendAll("question");
+        pair.client->recv(&byte, 1, 0ms);
+    }
+    SECTION("not for one that has given up on a write") {
+        while (pair.client->sendAll(std::string(65536, 'x'), 0ms)) {
+        }
+    }
+    SECTION("not for a server") {
+        closing = pair.server;
+        pair.server->sendAll("news");
+    }
+    IOManager manager(1, false);
+    manager.schedule([&] { closing->close(); });
+    Settle(manager);
+    CHECK_FALSE(closing->isValid());
+}
+
+TEST_CASE("a TLS close waits for a silent server only so long", "[tls]") {
+    const TlsPair pair;
+    pair.client->sendAll("news");
+    pair.client->close();
+    CHECK(Receive(*pair.server) == "news");
+    CHECK(AsTls(pair.server).endedCleanly());
 }
 
 TEST_CASE("certificates are replaced while connections stay open", "[tls]") {
