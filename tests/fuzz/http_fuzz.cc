@@ -1,20 +1,15 @@
 // Feeds the input to the server as requests and to the reader as responses, whole and in pieces.
 // The outcome must not depend on the pieces, and what the server writes must be well-formed.
-#include <cstdlib>
-
-#include "tests/http/memory_transport.h"
+#include "tests/fuzz/fuzzing.h"
 #include "tests/http/mirror_routes.h"
 
 namespace {
 
 using namespace sylar;
 using namespace sylar::http;
+using test::Require;
 
 constexpr MessageLimits kLimits{.maxLineSize = 200, .maxHeaderSize = 600, .maxBodySize = 400};
-
-void Require(bool condition) {
-    if (!condition) std::abort();
-}
 
 struct Source final : http::detail::Reader::Source {
     explicit Source(test::MemoryTransport& from) : transport(from) {}
@@ -67,7 +62,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     server.failures.clear();
 
     const std::string_view input(reinterpret_cast<const char*>(data), size);
-    const auto cut = [step = size]() mutable { return 1 + step++ % 13; };
+    const auto cut = test::SmallPieces(size);
     const std::string replies = server.ask(input);
     Require(replies == server.ask(input, cut));
 

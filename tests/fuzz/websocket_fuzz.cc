@@ -1,16 +1,15 @@
 // Feeds the input to either end of a WebSocket that echoes, whole and in pieces. The outcome must
 // not depend on the pieces, and the other end must be able to read the echoes.
-#include <cstdlib>
-
 #include "sylar/http/ws_endpoint.h"
 #include "sylar/http/ws_frames.h"
-#include "tests/http/memory_transport.h"
+#include "tests/fuzz/fuzzing.h"
 
 namespace {
 
 using namespace sylar;
 using namespace sylar::http;
 using http::detail::WSRole;
+using test::Require;
 
 struct Heard {
     std::vector<std::pair<int, std::string>> messages;
@@ -19,10 +18,6 @@ struct Heard {
 
     bool operator==(const Heard&) const = default;
 };
-
-void Require(bool condition) {
-    if (!condition) std::abort();
-}
 
 Heard Echo(WSRole role, std::string_view input, test::MemoryTransport::Cut cut, std::string& sent) {
     auto owned = std::make_unique<test::MemoryTransport>(input, std::move(cut));
@@ -47,7 +42,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const bool masked = data[1] & 0x80;
     const WSRole role = masked ? WSRole::server : WSRole::client;
     const std::string_view input(reinterpret_cast<const char*>(data), size);
-    const auto cut = [step = size]() mutable { return 1 + step++ % 13; };
+    const auto cut = test::SmallPieces(size);
 
     std::string sent;
     const Heard heard = Echo(role, input, nullptr, sent);

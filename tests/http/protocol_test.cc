@@ -122,6 +122,12 @@ TEST_CASE("a connection stays open as its version and fields say", "[http]") {
     CHECK(server.statuses.size() == answered);
 }
 
+TEST_CASE("a server without keep-alive closes after its first reply", "[http]") {
+    EchoServer server;
+    server.keepAlive = false;
+    CHECK(server.ask(Head("GET /a") + Head("GET /b")).ends_with("Connection: close\r\n\r\n/a"));
+}
+
 TEST_CASE("a request that is malformed, ambiguous or too large is refused, and is the last",
           "[http]") {
     const std::string chunked = Head("POST /", kChunkedField);
@@ -300,7 +306,11 @@ TEST_CASE("a streamed request has its servlet's limit", "[http]") {
 TEST_CASE("a body that the handler left unread is never taken for a request", "[http]") {
     EchoServer server;
     const bool streamsReply = GENERATE(false, true);
-    server.on([=](auto&, auto&, auto& session) { streamsReply&& session.write("x"); }, 100);
+    server.on(
+        [=](auto&, auto&, auto& session) {
+            if (streamsReply) session.write("x");
+        },
+        100);
     const std::string inner = Head("GET /smuggled");
     server.ask(Head("PUT /x", "Content-Length: " + std::to_string(inner.size()) + "\r\n") + inner);
     CHECK(server.statuses.size() == 1);

@@ -108,7 +108,7 @@ TEST_CASE("a handler's own time does not count against its client", "[http][serv
     rig.server->setLimits({.pace = {.stallTimeout = 10ms}});
     rig.routes.addServlet("/late", [](auto, auto, auto session) {
         session->write("early ");
-        FiberSemaphore().wait(50ms);
+        SleepFor(50ms);
         session->write("late");
         return 0;
     });

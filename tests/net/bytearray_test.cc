@@ -3,11 +3,13 @@
 #include <cstring>
 #include <random>
 
+#include "tests/net/loopback.h"
 #include "tests/support/catch.h"
 #include "tests/support/temp_dir.h"
 
 using namespace std::string_view_literals;
 using sylar::ByteArray;
+using sylar::test::ErrnoAfter;
 
 namespace {
 
@@ -174,10 +176,9 @@ TEST_CASE("a file that cannot be read or written gives the cause", "[bytearray]"
     const sylar::test::TempDir directory;
     ByteArray array;
     FillArray(array, "kept");
-    const auto causeOf = [](bool succeeded) { return succeeded ? 0 : errno; };
-    CHECK(causeOf(array.readFromFile(directory.path("missing"))) == ENOENT);
-    CHECK(causeOf(array.readFromFile(directory.path())) == EISDIR);
-    CHECK(causeOf(array.writeToFile(directory.path("missing/data"))) == ENOENT);
+    CHECK(ErrnoAfter(array.readFromFile(directory.path("missing"))) == ENOENT);
+    CHECK(ErrnoAfter(array.readFromFile(directory.path())) == EISDIR);
+    CHECK(ErrnoAfter(array.writeToFile(directory.path("missing/data"))) == ENOENT);
     CHECK(array.readFromFile(directory.write("empty", "")));
     CHECK(array.toString() == "kept");
 }

@@ -43,7 +43,10 @@ TEST_CASE("a watcher stays armed, with no fiber, until it is disabled", "[fd_wat
 
     rig.watcher->disable(IOManager::READ);
     rig.pair.client->sendAll("e");
-    std::this_thread::sleep_for(20ms);
+    // The byte arrives, and then the worker polls: a callback would have had its turn.
+    REQUIRE(io::Wait(rig.pair.server->getSocket(), POLLIN, kNetPatience) > 0);
+    OnFiber(rig.manager, [] { SleepFor(1ms); }).get();
+    Settle(rig.manager);
     CHECK(rig.bytes == 4);
     rig.watcher->enable(IOManager::READ);
     rig.awaitBytes(5);

@@ -46,9 +46,12 @@ auto OnFiber(IOManager& manager, F body, int thread = -1) {
     return result;
 }
 
-/// Returns once everything that was scheduled on a one-worker manager has parked or ended.
-inline void Settle(IOManager& manager) {
-    OnFiber(manager, [] {}).get();
+/// Returns once everything that was scheduled on `thread`, or on a manager's only worker, has
+/// parked or ended.
+inline void Settle(IOManager& manager, int thread = -1) {
+    OnFiber(
+        manager, [] {}, thread)
+        .get();
 }
 
 inline Address::ptr Loopback(uint16_t port = 0) {

@@ -78,13 +78,14 @@ TEST_CASE("a full queue pushes back, and loses nothing", "[send_queue]") {
 }
 
 TEST_CASE("a burst does not get a client dropped while the kernel takes it", "[send_queue]") {
-    QueueRig rig({.highWaterMark = 256, .overflow = Overflow::drop_client});
-    auto burst = OnFiber(rig.manager, [&] {
-        SendQueue queue(rig.pair.server, {.highWaterMark = 256, .overflow = Overflow::drop_client});
+    const ConnectedPair pair;
+    IOManager manager(1, false);
+    auto burst = OnFiber(manager, [&] {
+        SendQueue queue(pair.server, {.highWaterMark = 256, .overflow = Overflow::drop_client});
         for (int i = 0; i < 20; ++i) queue.push("0123456789").value();
     });
     CHECK_NOTHROW(burst.get());
-    CHECK(Receive(*rig.pair.client, 200).size() == 200);
+    CHECK(Receive(*pair.client, 200).size() == 200);
 }
 
 TEST_CASE("a queue closes when its client goes, stalls for too long or is given up",

@@ -87,10 +87,7 @@ TEST_CASE("connections spread over the workers, and each stays on its own", "[se
     const Placement placement = GENERATE(Placement::by_load, Placement::reuse_port);
     ServerRig rig(TellThread, {.placement = placement}, 3);
     rig.start();
-    for (const int thread : rig.manager.threadIds())
-        OnFiber(
-            rig.manager, [] {}, thread)
-            .get();
+    for (const int thread : rig.manager.threadIds()) Settle(rig.manager, thread);
 
     std::map<int, std::vector<Socket::ptr>> byThread;
     for (int i = 0; i < 90; ++i) {
