@@ -23,12 +23,10 @@ int ParkOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, ClockTime
     AddressWaiter waiter;
     Site(condition).enlist(waiter, &AddressState::sleepers, "pthread condition variable");
     if (const int error = pthread_mutex_unlock(mutex)) {
-        if (waiter.park(Deadline::Immediate())) pthread_cond_signal(condition);
+        if (waiter.park({}, Deadline::Immediate())) pthread_cond_signal(condition);
         return error;
     }
-    const Deadline deadline = limit.deadline();
-    const Result<> woken =
-        waiter.park(shared ? std::min<Deadline>(deadline, kSharedPatience) : deadline);
+    const Result<> woken = waiter.park(limit, shared ? kSharedPatience : Deadline::Never());
     if (const int error = pthread_mutex_lock(mutex)) return error;
     return !woken && limit.hasPassed() ? ETIMEDOUT : 0;
 }

@@ -88,8 +88,8 @@ int LockRequest::contend(ClockTime limit) noexcept {
             }
         } else if (!parks) {
             t_heldLocks.publish();
-        } else if (waiter.park(m_traits.betweenProcesses ? backoff.next(limit.deadline())
-                                                         : limit.deadline())) {
+        } else if (waiter.park(limit,
+                               m_traits.betweenProcesses ? backoff.next() : Deadline::Never())) {
             woken = true;
             promised = waiter.overtaken;
         }

@@ -34,7 +34,7 @@ int ParkOnSemaphore(sem_t* semaphore, ClockTime limit) noexcept {
             }
             site.enlist(waiter, &AddressState::sleepers, "POSIX semaphore", Interruptible::yes);
         }
-        waiter.park(shared ? backoff.next(limit.deadline()) : limit.deadline());
+        waiter.park(limit, shared ? backoff.next() : Deadline::Never());
     }
     errno = callersErrno;
     return 0;

@@ -19,11 +19,9 @@ int SleepSpan(Clock::duration span, timespec* left) noexcept {
 }
 
 int SleepUntilClockShows(ClockTime end) noexcept {
-    // Any other clock can jump ahead of ours, and the kernel would wake the sleeper then.
-    const Clock::duration longest =
-        end.clock == CLOCK_MONOTONIC ? Clock::duration::max() : std::chrono::seconds(1);
     do {
-        if (const int error = SleepSpan(std::min(end.remaining(), longest), nullptr)) return error;
+        if (const Result<> slept = SleepUntil(end.nextLook()); !slept)
+            return ToErrno(slept.error());
     } while (!end.hasPassed());
     return 0;
 }

@@ -36,7 +36,7 @@ long ParkOnFutex(uint32_t* word, uint32_t expected, ClockTime limit) noexcept {
             if (limit.hasPassed()) return FailWith(ETIMEDOUT);
             site.enlist(waiter, &AddressState::sleepers, "futex");
         }
-        if (waiter.park(backoff.next(limit.deadline()))) return 0;
+        if (waiter.park(limit, backoff.next())) return 0;
     }
 }
 

@@ -54,6 +54,12 @@ struct ClockTime {
     bool hasPassed() const noexcept { return time && remaining() <= Clock::duration::zero(); }
     Deadline deadline() const noexcept { return time ? Deadline(remaining()) : Deadline::Never(); }
 
+    /// When to ask `hasPassed()`: any clock but ours can be set forward, and nothing reports that.
+    Deadline nextLook() const noexcept {
+        if (!time || clock == CLOCK_MONOTONIC) return deadline();
+        return std::min<Clock::duration>(remaining(), std::chrono::seconds(1));
+    }
+
     Clock::duration remaining() const noexcept {
         timespec now{};
         clock_gettime(clock, &now);

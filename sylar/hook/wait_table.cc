@@ -79,6 +79,8 @@ bool Site::IsOpenOnThread() noexcept { return t_siteIsOpen; }
 void Site::enlist(AddressWaiter& waiter, AddressLine AddressState::*line, const char* what,
                   Interruptible interruptible) noexcept {
     waiter.m_waker = t_fiber->prepare(what, interruptible);
+    waiter.m_what = what;
+    waiter.m_interruptible = interruptible;
     waiter.m_address = m_state->address;
     waiter.m_line = line;
     waiter.overtaken ? (m_state->*line).pushFront(waiter) : (m_state->*line).pushBack(waiter);
@@ -121,13 +123,20 @@ void Site::WakeAllSleepers() noexcept {
     }
 }
 
-Result<> AddressWaiter::park(Deadline deadline) noexcept {
-    const Result<> result = t_fiber->park(deadline);
-    if (!result) {
+Result<> AddressWaiter::park(ClockTime limit, Deadline latest) noexcept {
+    for (;;) {
+        const Result<> result = t_fiber->park(std::min(limit.nextLook(), latest));
+        if (result) return result;
+        const bool goesOn = !limit.hasPassed() && !latest.expired() &&
+                            (m_interruptible == Interruptible::no || t_fiber->checkInterrupted());
         Site site(m_address);
-        if (linked()) ((*site).*m_line).remove(*this);
+        if (!linked()) return result;
+        if (!goesOn) {
+            ((*site).*m_line).remove(*this);
+            return result;
+        }
+        m_waker = t_fiber->prepare(m_what, m_interruptible);
     }
-    return result;
 }
 
 }  // namespace sylar::detail

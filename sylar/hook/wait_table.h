@@ -10,6 +10,7 @@
 
 #include "sylar/base/wait_queue.h"
 #include "sylar/hook/pages.h"
+#include "sylar/hook/timeouts.h"
 
 namespace sylar::detail {
 
@@ -35,8 +36,9 @@ struct AddressState {
 /// A fiber's place in a line, on its stack.
 class AddressWaiter : public ListNode<> {
 public:
-    /// Must follow `Site::enlist`, after the Site has gone.
-    Result<> park(Deadline deadline) noexcept;
+    /// Must follow `Site::enlist`, after the Site has gone. Times out at `limit` or `latest`, or
+    /// sooner if it has missed its turn.
+    Result<> park(ClockTime limit, Deadline latest = Deadline::Never()) noexcept;
 
     bool overtaken = false;  // It was woken before, in vain. It goes to the front.
     bool yieldsToWriters = false;
@@ -45,6 +47,8 @@ private:
     friend class Site;
 
     Waker m_waker;
+    const char* m_what = nullptr;
+    Interruptible m_interruptible = Interruptible::no;
     const void* m_address = nullptr;
     AddressLine AddressState::*m_line = nullptr;
 };

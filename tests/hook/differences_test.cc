@@ -185,6 +185,11 @@ TEST_CASE("calls before main and during an exit from a fiber go to libc", "[hook
     CHECK(outcome.exitCode == 7);
 }
 
+TEST_CASE("waits until a time of day follow a clock that is set forward", "[hook]") {
+    CHECK(RunProgram({BinPath("clock_set_forward")}).out ==
+          "Connection timed out\nConnection timed out\nSuccess\nConnection timed out\n");
+}
+
 TEST_CASE("connect_with_timeout gives up on a listener that does not answer", "[hook]") {
     const Listening full(0);
     const auto errors = TestRuntime().run([&] {
