@@ -37,6 +37,11 @@ ConfigLoad ConfigLoad::OfDirectory(const std::string& path) {
 
 ConfigReport ConfigLoad::run(Mode mode) const { return FullRegistry().load(*this, mode); }
 
+detail::ConfigKeys ConfigLoad::nestedKeys() const {
+    std::vector<std::string> givenAgainByRun;
+    return FullRegistry().nestDottedKeys(*this, givenAgainByRun).sources.keys;
+}
+
 ConfigVarBase::ptr Config::Register(const ConfigVarBase::ptr& variable) {
     return BareRegistry().add(variable);
 }

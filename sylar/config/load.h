@@ -21,6 +21,9 @@ struct ConfigLoad {
     /// Logs nothing of the report. It calls validators and listeners, and so may park.
     ConfigReport run(Mode mode) const;
 
+    /// What `run` would decode: a setting's nodes include the dotted keys that reach into it.
+    ConfigKeys nestedKeys() const;
+
     ConfigSources sources{};
     std::string directory{};  // Empty unless the sources are a whole directory.
 };

@@ -25,10 +25,8 @@ ConfigVarBase::ptr ConfigRegistry::find(std::string_view name) const {
 }
 
 bool ConfigRegistry::isSection(const std::string& key) const {
-    const std::string prefix = key + '.';
     const Spinlock::Lock lock(m_lock);
-    const auto below = m_variables.lower_bound(prefix);
-    return below != m_variables.end() && below->first.starts_with(prefix);
+    return !KeysBelow(m_variables, key).empty();
 }
 
 std::vector<ConfigVarBase::ptr> ConfigRegistry::variables() const {
@@ -39,26 +37,39 @@ std::vector<ConfigVarBase::ptr> ConfigRegistry::variables() const {
     return all;
 }
 
-std::shared_ptr<const ConfigRegistry::Given> ConfigRegistry::givenLocked(
-    const std::string& key) const {
-    const auto given = m_given.find(key);
-    return given == m_given.end() ? nullptr : given->second;
+// What earlier loads have said of a setting that is new. Null if nothing.
+std::shared_ptr<const ConfigRegistry::Given> ConfigRegistry::givenSoFar(
+    const ConfigVarBase& variable, std::vector<std::string>& warnings) const {
+    const std::string& name = variable.getName();
+    ConfigKeys keys;
+    std::string directory;
+    const auto take = [&](const GivenKeys::value_type& given) {
+        keys.emplace(given.first, given.second->nodes);
+        directory = given.second->directory;
+    };
+    Spinlock::Lock lock(m_lock);
+    for (const auto& below : KeysBelow(m_given, name)) take(below);
+    if (const auto own = m_given.find(name); own != m_given.end()) take(*own);
+    lock.unlock();
+    nestDottedKeys(variable, keys, warnings);
+    return keys.contains(name) ? std::make_shared<Given>(Given{keys[name], directory}) : nullptr;
 }
 
 ConfigVarBase::ptr ConfigRegistry::add(const ConfigVarBase::ptr& variable) {
     const std::string& name = variable->getName();
     ConfigReport report;
-    std::shared_ptr<const Given> seen;
+    std::shared_ptr<const Given> given;
     Spinlock::Lock lock(m_lock);
-    while (!m_variables.contains(name) && seen != givenLocked(name)) {
-        seen = givenLocked(name);
+    for (uint64_t loadsSeen = 0; !m_variables.contains(name) && loadsSeen != m_loads;) {
+        loadsSeen = m_loads;
         lock.unlock();
         report = {};
+        given = givenSoFar(*variable, report.warnings);
         variable->m_value = variable->m_default;
         try {
-            if (seen) {
+            if (given) {
                 variable->m_value =
-                    variable->read(JoinConfigNodes(name, seen->nodes), &report.warnings);
+                    variable->read(JoinConfigNodes(name, given->nodes), &report.warnings);
             }
         } catch (const ConfigError& error) {
             report.errors.emplace_back(error.what());
@@ -67,6 +78,7 @@ ConfigVarBase::ptr ConfigRegistry::add(const ConfigVarBase::ptr& variable) {
         lock.lock();
     }
     ConfigVarBase::ptr first = m_variables.emplace(name, variable).first->second;
+    if (given && first == variable) m_given[name].swap(given);
     lock.unlock();
 
     if (first->m_type != variable->m_type) {
@@ -84,7 +96,8 @@ ConfigVarBase::ptr ConfigRegistry::add(const ConfigVarBase::ptr& variable) {
 // Whether the last word on `key` came from this directory, and was the same.
 bool ConfigRegistry::isRepeated(const ConfigLoad& load, const std::string& key) const {
     Spinlock::Lock lock(m_lock);
-    const auto before = givenLocked(key);
+    const auto given = m_given.find(key);
+    const auto before = given == m_given.end() ? nullptr : given->second;
     lock.unlock();
     return before && before->directory == load.directory &&
            SayTheSame(before->nodes, load.sources.keys.at(key));
@@ -132,20 +145,22 @@ ConfigRegistry::Changes ConfigRegistry::stage(const ConfigLoad& load, ConfigLoad
 }
 
 // False, and nothing is remembered, if more settings have been registered since.
-bool ConfigRegistry::remember(const ConfigLoad& load, size_t variablesSeen) {
-    GivenKeys fresh;
-    for (const auto& [key, nodes] : load.sources.keys) {
-        fresh.emplace_hint(fresh.end(), key, std::make_shared<Given>(Given{nodes, load.directory}));
-    }
+bool ConfigRegistry::remember(ConfigLoad load, size_t variablesSeen) {
     const std::vector<std::string> gone = keysThatLeft(load);
+    GivenKeys fresh;
+    for (auto& [key, nodes] : load.sources.keys) {
+        fresh.emplace_hint(fresh.end(), key,
+                           std::make_shared<Given>(Given{std::move(nodes), load.directory}));
+    }
     const Spinlock::Lock lock(m_lock);
     if (m_variables.size() != variablesSeen) return false;
     for (const std::string& key : gone) m_given.erase(key);
     for (auto& [key, given] : fresh) m_given[key].swap(given);
+    ++m_loads;
     return true;
 }
 
-ConfigReport ConfigRegistry::load(const ConfigLoad& load, ConfigLoad::Mode mode) {
+ConfigReport ConfigRegistry::load(const ConfigLoad& written, ConfigLoad::Mode mode) {
     const bool dryRun = mode == ConfigLoad::Mode::check;
     const ConfigChangeTurn turn;
     ConfigReport report;
@@ -155,10 +170,11 @@ ConfigReport ConfigRegistry::load(const ConfigLoad& load, ConfigLoad::Mode mode)
         const size_t variablesSeen = m_variables.size();
         lock.unlock();
         report = {};
-        report.errors = load.sources.errors;
+        report.errors = written.sources.errors;
+        ConfigLoad load = nestDottedKeys(written, report.warnings);
         changes = stage(load, mode, report);
         if (!report) return report;
-        settled = dryRun || remember(load, variablesSeen);
+        settled = dryRun || remember(std::move(load), variablesSeen);
     }
     for (const auto& [variable, value] : changes) {
         const bool changed = dryRun ? !variable->equal(variable->load().get(), value.get())

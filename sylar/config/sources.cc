@@ -52,12 +52,6 @@ std::vector<std::string> ListYamlFiles(const std::string& directory) {
     return files;
 }
 
-[[noreturn]] void FailAsDuplicate(const std::string& key, const ConfigNode& first,
-                                  const ConfigNode& second) {
-    ConfigReader(second, key, nullptr)
-        .fail(fmt::format("duplicate key; the first is at {}", first.where()));
-}
-
 }  // namespace
 
 void ConfigSources::addDocument(const ConfigNode& root) {
@@ -98,21 +92,25 @@ void ConfigSources::addDirectory(const std::string& path) {
 
 ConfigNode JoinConfigNodes(const std::string& key, const std::vector<ConfigNode>& nodes) {
     if (nodes.size() == 1) return nodes.front();
-    std::vector<ConfigNode> entries;
-    std::unordered_map<std::string_view, const ConfigNode*> seen;
+    std::vector<std::vector<ConfigNode>> alike;
+    std::unordered_map<std::string_view, size_t> places;
     for (const ConfigNode& node : nodes) {
         if (node.kind != ConfigNode::Kind::map && node.kind != ConfigNode::Kind::null) {
-            FailAsDuplicate(key, nodes[0], &node == nodes.data() ? nodes[1] : node);
+            ConfigReader(&node == nodes.data() ? nodes[1] : node, key, nullptr)
+                .fail(fmt::format("duplicate key; the first is at {}", nodes[0].where()));
         }
         for (const ConfigNode& entry : node.children()) {
-            const auto [first, isNew] = seen.emplace(entry.key, &entry);
-            if (!isNew) FailAsDuplicate(key + '.' + entry.key, *first->second, entry);
-            entries.push_back(entry);
+            const auto [place, isNew] = places.emplace(entry.key, alike.size());
+            (isNew ? alike.emplace_back() : alike[place->second]).push_back(entry);
         }
     }
-    ConfigNode joined = ConfigNode::Parent(ConfigNode::Kind::map, std::move(entries));
-    joined.file = nodes.front().file;
-    joined.line = nodes.front().line;
+    std::vector<ConfigNode> entries;
+    entries.reserve(alike.size());
+    for (const auto& same : alike)
+        entries.push_back(JoinConfigNodes(key + '.' + same[0].key, same));
+    ConfigNode joined = nodes.front();
+    joined.kind = ConfigNode::Kind::map;
+    joined.sharedChildren = std::make_shared<const std::vector<ConfigNode>>(std::move(entries));
     return joined;
 }
 

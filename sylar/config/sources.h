@@ -2,6 +2,7 @@
 // them, because either may turn out to be a setting.
 #pragma once
 
+#include <boost/range/iterator_range_core.hpp>
 #include <functional>
 #include <map>
 #include <string>
@@ -10,6 +11,16 @@
 #include "sylar/config/node.h"
 
 namespace sylar::detail {
+
+/// Keys are in lower case. A key has several nodes if it is given in several places.
+using ConfigKeys = std::map<std::string, std::vector<ConfigNode>, std::less<>>;
+
+/// The entries of a sorted `map` whose keys go on from `name` with a dot.
+template <class Map>
+auto KeysBelow(const Map& map, const std::string& name) {
+    return boost::make_iterator_range(map.lower_bound(name + '.'),
+                                      map.lower_bound(name + char{'.' + 1}));
+}
 
 struct ConfigSources {
     /// These note what they cannot read in `errors`, and go on.
@@ -20,13 +31,12 @@ struct ConfigSources {
     /// Throws `ConfigError`.
     void addDocument(const ConfigNode& root);
 
-    /// Keys are in lower case. A key has several nodes if it is given in several places.
-    std::map<std::string, std::vector<ConfigNode>, std::less<>> keys;
+    ConfigKeys keys;
     std::vector<std::string> errors;
 };
 
-/// The one value of a key: maps from several places are joined, and anything else that is given
-/// twice throws `ConfigError`.
+/// The one value of a key: maps from several places are joined at every depth, and anything else
+/// that is given twice throws `ConfigError`.
 ConfigNode JoinConfigNodes(const std::string& key, const std::vector<ConfigNode>& nodes);
 
 /// The name under which a directory is loaded: absolute, and the same for every spelling.

@@ -17,7 +17,6 @@ public:
     void review(const std::string& key, const std::vector<ConfigNode>& nodes);
 
 private:
-    std::string_view settingAround(std::string_view key) const;
     std::span<const std::string_view> knownNames();
 
     const ConfigRegistry& m_registry;

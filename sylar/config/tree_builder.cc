@@ -10,15 +10,15 @@
 namespace sylar::detail {
 namespace {
 
-constexpr size_t kDeepestYaml = 64;
 constexpr size_t kMostYamlValues = 500'000;
 constexpr size_t kMostYamlBytes = size_t{16} << 20;
 constexpr std::string_view kMergeKey = "<<";
 
 }  // namespace
 
-ConfigTreeBuilder::ConfigTreeBuilder(const std::string& file)
-    : m_file(file.empty() ? nullptr : std::make_shared<const std::string>(file)) {}
+ConfigTreeBuilder::ConfigTreeBuilder(const std::string& file, size_t deepest)
+    : m_file(file.empty() ? nullptr : std::make_shared<const std::string>(file)),
+      m_deepest(deepest) {}
 
 void ConfigTreeBuilder::fail(int line, std::string_view why) const {
     std::string path;
@@ -40,8 +40,8 @@ void ConfigTreeBuilder::fail(int line, std::string_view why) const {
 void ConfigTreeBuilder::charge(Extent extent, int line) {
     m_total.values += extent.values;
     m_total.bytes += extent.bytes;
-    if (m_open.size() + extent.depth > kDeepestYaml) {
-        fail(line, fmt::format("nested more than {} levels deep", kDeepestYaml));
+    if (m_open.size() + extent.depth > m_deepest) {
+        fail(line, fmt::format("nested more than {} levels deep", kDeepest));
     }
     if (m_total.values > kMostYamlValues || m_total.bytes > kMostYamlBytes) {
         fail(line, fmt::format("more than {} keys and values or {} MiB, with aliases expanded",

@@ -15,7 +15,10 @@ namespace sylar::detail {
 
 class ConfigTreeBuilder {
 public:
-    explicit ConfigTreeBuilder(const std::string& file);
+    static constexpr size_t kDeepest = 64;
+
+    /// `deepest` is the nesting that it lets pass.
+    explicit ConfigTreeBuilder(const std::string& file, size_t deepest = kDeepest);
 
     /// `anchor` is 0, or the number by which aliases will refer to the value. In a map, keys and
     /// values alternate. All of these throw `ConfigError`.
@@ -26,6 +29,9 @@ public:
 
     /// Names the file, `line` and the key that was read last.
     [[noreturn]] void fail(int line, std::string_view why) const;
+
+    /// How many lists and maps are open.
+    size_t depth() const noexcept { return m_open.size(); }
 
     std::vector<ConfigNode> takeDocuments() { return std::move(m_documents); }
 
@@ -54,6 +60,7 @@ private:
     void merge(OpenParent& map, const ConfigNode& source);
 
     std::shared_ptr<const std::string> m_file;
+    size_t m_deepest;
     std::vector<OpenParent> m_open;
     std::vector<ConfigNode> m_documents;
     std::map<size_t, std::pair<ConfigNode, Extent>> m_anchors;

@@ -122,6 +122,35 @@ std::string ExplainSyntaxError(const YAML::Exception& error, const std::string& 
     return "put a value that starts with a sign such as % or @ in quotes";
 }
 
+void ParseInto(ConfigTreeBuilder& tree, const std::string& text) try {
+    std::istringstream input(text);
+    YAML::Parser parser(input);
+    YamlEvents events(tree);
+    while (parser.HandleNextDocument(events)) {
+    }
+} catch (const YAML::Exception& error) {
+    tree.fail(LineOf(error.mark), "syntax error: " + ExplainSyntaxError(error, text));
+}
+
+// The scanner gives no event while a bracket is open that may turn out to start a key. So a text
+// with many brackets is first tried in part. In such a part each open bracket may count twice.
+void RefuseDeepNestingEarly(const std::string& text, const std::string& file) {
+    constexpr size_t kSurelyTooDeep = 3 * ConfigTreeBuilder::kDeepest;
+    size_t brackets = 0;
+    size_t nextTrial = 1024;
+    for (size_t at = 0; at < text.size(); ++at) {
+        if ((text[at] != '[' && text[at] != '{') || ++brackets < nextTrial) continue;
+        nextTrial *= 8;
+        ConfigTreeBuilder trial(file, kSurelyTooDeep);
+        try {
+            // Whole characters, and a line end, after which an open quote is no error.
+            ParseInto(trial, text.substr(0, at - at % sizeof(char32_t)) + InEncodingOf(text, '\n'));
+        } catch (const ConfigError&) {
+            if (trial.depth() == kSurelyTooDeep) throw;
+        }
+    }
+}
+
 void Replay(const YAML::Node& node, ConfigTreeBuilder& tree) {
     const int line = node.IsDefined() ? LineOf(node.Mark()) : 0;
     if (!node.IsDefined() || node.IsNull()) return tree.addLeaf({}, line, 0);
@@ -167,15 +196,8 @@ std::vector<ConfigNode> detail::ParseYaml(std::string_view text, const std::stri
         tree.fail(0, fmt::format("larger than {} MiB", kLargestYamlText >> 20));
     }
     const std::string prepared = PrepareForParser(text);
-    std::istringstream input(prepared);
-    try {
-        YAML::Parser parser(input);
-        YamlEvents events(tree);
-        while (parser.HandleNextDocument(events)) {
-        }
-    } catch (const YAML::Exception& error) {
-        tree.fail(LineOf(error.mark), "syntax error: " + ExplainSyntaxError(error, prepared));
-    }
+    RefuseDeepNestingEarly(prepared, file);
+    ParseInto(tree, prepared);
     return tree.takeDocuments();
 }
 

@@ -14,6 +14,7 @@ namespace sylar::test {
 namespace {
 
 using Counts = std::map<std::string, int>;
+using Pools = std::map<std::string, Counts>;
 
 const auto g_port = Config::Lookup("load.port", 80, "", {.min = 1, .max = 65535});
 const auto g_name = Config::Lookup("load.name", "none");
@@ -146,6 +147,18 @@ TEST_CASE("size, nesting and alias expansion are limited", "[config]") {
     CHECK_FALSE(Config::LoadFromYaml(YAML::Load("a: &a [*a]")));
 }
 
+TEST_CASE("deep nesting is refused before the rest of the text is scanned", "[config]") {
+    const std::string level = GENERATE("[", "{", "[\n", "{a: ", "[']', ");
+    CHECK_THAT(ErrorOf(Repeated(level, 100'000) + "\n@"), Containing("more than 64 levels"));
+}
+
+TEST_CASE("many brackets are read if they are text, or nest no deeper than the limit", "[config]") {
+    const std::string text = Repeated("[", 10'000);
+    CHECK(ConfigNode::Parse("['" + text + "'] # " + text).children()[0].text == text);
+    const std::string deepest = Repeated("[", 63) + Repeated("[],", 10'000) + Repeated("]", 63);
+    CHECK_NOTHROW(ConfigNode::Parse(deepest));
+}
+
 TEST_CASE("an unknown key gets a warning with the nearest known one", "[config]") {
     CHECK(Load("load:\n  prot: 1").warnings ==
           Strings{"t.yml:2: load.prot: unknown key; the nearest known one is load.port"});
@@ -154,14 +167,46 @@ TEST_CASE("an unknown key gets a warning with the nearest known one", "[config]"
     CHECK(Load(many).warnings.size() == 101);
 }
 
-TEST_CASE_METHOD(LoadDefaults, "a dotted key that reaches into a value gets a warning",
+TEST_CASE_METHOD(LoadDefaults, "dots reach into a value as nested maps do", "[config]") {
+    const auto pools = Config::Lookup("dots.pools", Pools());
+    dir.write("a.yml", GENERATE("dots.pools.Io.a: 1\ndots.pools.Io.b: 2",
+                                "dots: {pools.Io: {a: 1}, pools.Io.b: 2}",
+                                "dots.pools: {Io: {a: 1}}\nDOTS.pools.Io.b: 2"));
+    REQUIRE(Config::LoadFromConfDir(dir.path()));
+    CHECK(lines.text().empty());
+    CHECK(pools->getValue() == Pools{{"Io", {{"a", 1}, {"b", 2}}}});
+    dir.write("a.yml", "");
+    CHECK(Config::LoadFromConfDir(dir.path()).changed == Strings{"dots.pools"});
+}
+
+TEST_CASE_METHOD(LoadDefaults, "dots stay in a map's own keys, and in a longer setting's name",
                  "[config]") {
-    const ConfigReport report = Load(GENERATE("load.counts.a: 1", "load: {counts.a: {b: 1}}"));
-    REQUIRE(report.warnings.size() == 1);
-    CHECK_THAT(report.warnings[0], Containing("t.yml:1: load.counts.a: it is ignored") &&
-                                       Containing("nested under \"load.counts:\""));
-    CHECK(Load("load.counts: {a.b: 1}").warnings.empty());
+    const auto longer = Config::Lookup("load.counts.longer", 0);
+    CHECK(Load("load.counts: {a.b: 1}\nload.counts.longer: 2").warnings.empty());
     CHECK(g_counts->getValue() == Counts{{"a.b", 1}});
+    CHECK(longer->getValue() == 2);
+}
+
+TEST_CASE_METHOD(LoadDefaults, "a dotted key that does not fit the value is ignored, with why",
+                 "[config]") {
+    const auto [key, why] = GENERATE(table<std::string, std::string>({
+        {"load.counts.a: 2", "t.yml:2: load.counts.a: duplicate key; the first is at t.yml:1"},
+        {"load.counts.b: x", "t.yml:2: load.counts.b: expected a whole number"},
+        {"load.name.b: x", "t.yml:2: load.name: expected text, but found a map"},
+    }));
+    const ConfigReport report = Load("load.counts: {a: 1}\n" + key);
+    CHECK(report.changed == Strings{"load.counts"});
+    CHECK(g_counts->getValue() == Counts{{"a", 1}});
+    REQUIRE(report.warnings.size() == 1);
+    CHECK_THAT(report.warnings[0], Containing(why) && Containing("is ignored"));
+}
+
+TEST_CASE_METHOD(LoadDefaults, "dots reach into a setting that is registered later", "[config]") {
+    dir.write("a.yml", "later.counts.a: 1");
+    REQUIRE(Config::LoadFromConfDir(dir.path()));
+    CHECK(Config::Lookup("later.counts", Counts())->getValue() == Counts{{"a", 1}});
+    dir.write("a.yml", "");
+    CHECK(Config::LoadFromConfDir(dir.path()).changed == Strings{"later.counts"});
 }
 
 TEST_CASE("a setting that is registered later takes the loaded value", "[config]") {
