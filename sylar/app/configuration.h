@@ -18,15 +18,11 @@ public:
     /// Loads the modules that the files ask for. Throws as `ModuleManager::load` does.
     void loadModules() const;
 
-    /// As `Config::CheckConfDir` and `LoadFromConfDir`, but neither logs the report. It is also an
-    /// error if there is neither a server nor a module.
-    ConfigReport check() const { return run(ConfigLoad::Mode::check); }
-    ConfigReport apply() const { return run(ConfigLoad::Mode::refresh); }
+    /// As `Config::LoadFromConfDir`, but it does not log the report. It is also an error if there
+    /// is neither a server nor a module.
+    ConfigReport apply() const;
 
 private:
-    std::span<const ConfigNode> nodesOf(std::string_view key) const;
-    ConfigReport run(ConfigLoad::Mode mode) const;
-
     ConfigLoad m_load;
 };
 

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "sylar/app/env.h"
 #include "sylar/app/server_setting.h"
 #include "sylar/app/server_types.h"
@@ -54,11 +52,10 @@ HostedServer HostedServer::Make(const ServerConfig& config, bool countRequests) 
         if (!config.staticRoots.empty()) throw std::runtime_error("static needs an HTTP server");
         return hosted;
     }
-    // Globs are tried in the order of these calls, and "/a/b" must come before "/a".
-    std::for_each(config.staticRoots.rbegin(), config.staticRoots.rend(), [&](const auto& root) {
-        http::FileServlet::Mount(*web->getServletDispatch(), root.first,
-                                 EnvMgr::GetInstance()->findFile(root.second));
-    });
+    for (const auto& [prefix, root] : config.staticRoots) {
+        http::FileServlet::Mount(*web->getServletDispatch(), prefix,
+                                 EnvMgr::GetInstance()->findFile(root));
+    }
     if (config.accessLog) web->addObserver(http::AccessLog());
     if (countRequests) web->addObserver(hosted.requests.emplace());
     return hosted;

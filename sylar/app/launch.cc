@@ -15,6 +15,7 @@
 #include "sylar/app/settings.h"
 #include "sylar/app/settings_page.h"
 #include "sylar/app/standard_streams.h"
+#include "sylar/app/start_check.h"
 #include "sylar/log/control.h"
 #include "sylar/log/logger.h"
 
@@ -38,9 +39,7 @@ std::unique_ptr<PidFile> LockPidFile(Command command) {
     try {
         if (!path.empty()) return std::make_unique<PidFile>(path);
     } catch (const std::system_error& error) {
-        // In the foreground nobody depends on a file that nobody has asked for.
-        const bool asked = !settings.workPath->isDefault() || !settings.pidFile->isDefault();
-        if (asked || command == Command::daemon) throw;
+        if (settings.asksForPidFile() || command == Command::daemon) throw;
         SYLAR_LOG_WARN(SystemLogger()) << "running without a pid file: " << error.what();
     }
     return nullptr;
@@ -106,7 +105,10 @@ bool Application::Launch::prepare(int argc, char** argv) {
 
         if (m_command == Command::help) EnvMgr::GetInstance()->printHelp();
         if (m_command == Command::settings) fmt::print("{}", DescribeSettings());
-        if (m_command == Command::check) fmt::print("{} is valid\n", m_directory);
+        if (m_command == Command::check) {
+            warn(CheckStart(EnvMgr::GetInstance()->has("d")));
+            fmt::print("{} is valid\n", m_directory);
+        }
         if (IsToRun(m_command)) m_exitStatus.reset();
     });
     return !m_exitStatus;
@@ -121,7 +123,9 @@ ConfigReport Application::Launch::take(const Configuration& configuration) const
     }
     // Showing the settings must not create the log's files, perhaps with the wrong owner.
     if (m_command == Command::settings) Config::LookupBase("logs")->clearListener();
-    return m_command == Command::check ? configuration.check() : configuration.apply();
+    // A check needs the values, and none of their effects.
+    if (m_command == Command::check) Config::Visit(&ConfigVarBase::clearListener);
+    return configuration.apply();
 }
 
 void Application::Launch::readModuleOptions() {

@@ -51,6 +51,12 @@ std::vector<Address::ptr> ResolveListenAddress(const std::string& text) {
     return {addresses.front()};
 }
 
+std::string PortOrPathOf(const Address& address) {
+    const auto* ip = dynamic_cast<const IPAddress*>(&address);
+    if (!ip) return address.toString();
+    return ip->getPort() == 0 ? "" : fmt::format(":{}", ip->getPort());
+}
+
 std::string CheckListenAddress(const std::string& text) try {
     ResolveListenAddress(text);
     return {};

@@ -16,6 +16,10 @@ inline constexpr std::string_view kActivatedPrefix = "systemd:";
 /// "systemd:NAME". It may park for a lookup. Throws `std::runtime_error` saying what is wrong.
 std::vector<Address::ptr> ResolveListenAddress(const std::string& text);
 
+/// What two listeners must share to be in each other's way: ":8020", or a Unix socket's name. Empty
+/// for port 0, which takes a free one.
+std::string PortOrPathOf(const Address& address);
+
 /// What `ResolveListenAddress` would complain of, or "".
 std::string CheckListenAddress(const std::string& text);
 

@@ -9,14 +9,6 @@
 #include "sylar/net/socket_use.h"
 
 namespace sylar::detail {
-namespace {
-
-std::string ListenerNameFor(const Address& address) {
-    const auto* ip = dynamic_cast<const IPAddress*>(&address);
-    return ip && ip->getPort() == 0 ? address.toString() : "";
-}
-
-}  // namespace
 
 ListenerStock::ListenerStock(std::vector<SharedListener> inherited) {
     for (SharedListener& listener : inherited) {
@@ -64,12 +56,29 @@ void ListenerStock::bindNew(TcpServer& server, const std::vector<Address::ptr>& 
                             bool tls) {
     const size_t first = server.getSocks().size();
     if (std::vector<Address::ptr> failures; !server.bind(addresses, failures, tls)) {
-        throw std::runtime_error("cannot " + server.getError().message + describeActivated());
+        const NetError error = server.getError();
+        const std::string own =
+            error.code == EADDRINUSE ? describeInTheWayOf(*failures.back()) : "";
+        throw std::runtime_error("cannot " + error.message + own + describeActivated());
     }
     const std::vector<Socket::ptr> sockets = server.getSocks();
     for (size_t i = 0; i < addresses.size(); ++i) {
-        m_supplied.emplace_back(sockets.at(first + i), ListenerNameFor(*addresses[i]));
+        const bool anyPort = PortOrPathOf(*addresses[i]).empty();
+        m_supplied.emplace_back(sockets.at(first + i), anyPort ? addresses[i]->toString() : "");
     }
+}
+
+// SO_REUSEPORT would let both listen, but an upgrade that failed would then have taken clients, and
+// one that succeeded would reset those that wait in the old backlog.
+std::string ListenerStock::describeInTheWayOf(const Address& wanted) const {
+    for (const auto& [listener, address] : m_spares) {
+        if (listener.isActivated() || PortOrPathOf(*address) != PortOrPathOf(wanted)) continue;
+        return fmt::format(
+            "; the service itself holds {}, and it takes a stop and a start to move a port to or "
+            "from all interfaces",
+            address->toString());
+    }
+    return {};
 }
 
 std::string ListenerStock::describeActivated() const {

@@ -34,6 +34,7 @@ private:
     template <class Predicate>
     bool adoptFirst(TcpServer& server, bool tls, Predicate fits);
     void bindNew(TcpServer& server, const std::vector<Address::ptr>& addresses, bool tls);
+    std::string describeInTheWayOf(const Address& wanted) const;
     std::string describeActivated() const;
 
     std::vector<Spare> m_spares;

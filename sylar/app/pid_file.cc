@@ -18,7 +18,18 @@ std::string ReadPid(int file) {
     return std::string(Trim({text, static_cast<size_t>(size)}));
 }
 
+void RequirePidFile(int file, const std::string& path) {
+    if (ReadPid(file).find_first_not_of("0123456789") == std::string::npos) return;
+    throw std::runtime_error(path + " is not a pid file, and stays as it is");
+}
+
 }  // namespace
+
+void PidFile::Check(const std::string& path) {
+    CheckWorkFile(path);
+    const UniqueFd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
+    if (file) RequirePidFile(file.get(), path);
+}
 
 PidFile::PidFile(std::string path) : m_path(std::move(path)) {
     // The last holder may remove the file between our open and our lock.
@@ -32,9 +43,7 @@ PidFile::PidFile(std::string path) : m_path(std::move(path)) {
                         ReadPid(m_file.get()), m_path));
     } while (!isStillAtPath());
 
-    if (ReadPid(m_file.get()).find_first_not_of("0123456789") != std::string::npos) {
-        throw std::runtime_error(m_path + " is not a pid file, and stays as it is");
-    }
+    RequirePidFile(m_file.get(), m_path);
     const std::string text = fmt::format("{}\n", getpid());
     if (ftruncate(m_file.get(), 0) != 0 ||
         write(m_file.get(), text.data(), text.size()) != std::ssize(text)) {

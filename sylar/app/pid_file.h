@@ -16,6 +16,9 @@ public:
     explicit PidFile(std::string path);
     ~PidFile();
 
+    /// Throws what the constructor would once the file is not locked. It creates nothing.
+    static void Check(const std::string& path);
+
 private:
     bool isStillAtPath() const noexcept;
 

@@ -69,9 +69,10 @@ std::string CheckPoolName(const std::string& name) {
 
 std::string CheckStaticRoots(const std::map<std::string, std::string>& roots) try {
     const Env& env = *EnvMgr::GetInstance();
+    http::ServletDispatch trial;
     for (const auto& [prefix, root] : roots) {
         if (root.empty()) return fmt::format("{} needs a directory", prefix);
-        const http::FileServlet trial(env.findFile(root), prefix);
+        http::FileServlet::Mount(trial, prefix, env.findFile(root));
         if (std::error_code ignored;
             std::filesystem::equivalent(env.findFile(root), env.getConfigPath(), ignored)) {
             return fmt::format("serving \"{}\" would publish the configuration", root);

@@ -17,6 +17,9 @@ struct AppSettings {
     /// The path of the file that `name` gives, under `workPath`. Empty if `name` is.
     std::string workFile(const Text& name) const;
 
+    /// In the foreground nobody depends on a pid file that nobody has asked for.
+    bool asksForPidFile() const { return !workPath->isDefault() || !pidFile->isDefault(); }
+
     Text workPath;
     Text pidFile;
     Time drainDelay;

@@ -82,6 +82,77 @@ TEST_CASE("a check creates no file, and warns of a misspelt key", "[app]") {
     CHECK_FALSE(std::filesystem::exists(site.path("log")));
 }
 
+TEST_CASE("a check refuses what a start would, with the same words", "[app]") {
+    const Site site;
+    std::string mode = "-s";
+    std::string cause;
+    const auto listenOn = [&](const std::string& address) {
+        site.setServers({"{id: web, address: '" + address + "'}"});
+        return "web: cannot listen on " + address;
+    };
+    SECTION("a work path that is a file") {
+        site.write("run", "");
+        cause = "(see server.work_path): Not a directory";
+    }
+    SECTION("a pid file that is a link") {
+        site.write("run/other", "");
+        std::filesystem::create_symlink("other", site.path("run/sylar.pid"));
+        cause = "Too many levels of symbolic links";
+    }
+    SECTION("a pid file that holds something else") {
+        site.write("run/sylar.pid", "precious");
+        cause = "is not a pid file";
+    }
+    SECTION("an error file that is a directory") {
+        std::filesystem::create_directories(site.path("run/sylar.err"));
+        mode = "-d";
+        cause = "sylar.err (see server.work_path): Is a directory";
+        const Outcome run = site.run({"-t"});
+        CHECK(run.exitCode == 0);
+        CHECK_THAT(run.err, Containing("-d would fail"));
+    }
+    SECTION("an address of no interface") { cause = listenOn("[fe80::1]:0"); }
+    SECTION("a socket in no directory") { cause = listenOn(site.path("no/a.sock")) + ": No such"; }
+    SECTION("a socket in place of a file") { cause = listenOn(site.path("conf/log.yml")); }
+    for (const Outcome& run : {site.run({mode, "-t"}), site.run({mode})}) {
+        CHECK(run.exitCode == 1);
+        CHECK_THAT(run.err, Containing(cause));
+    }
+}
+
+TEST_CASE("a check refuses listeners that are in each other's way", "[app]") {
+    const auto [first, second, clashes] = GENERATE(table<const char*, const char*, bool>({
+        {"'127.0.0.1:8020'", "'0.0.0.0:8020'", true},
+        {"'127.0.0.1:8020'", "'lo:8020'", true},
+        {"'[::]:8020'", "'127.0.0.1:8020'", true},
+        {"['[::]:8020', '127.0.0.2:8020']", "'127.0.0.1:8020'", false},
+        {"'127.0.0.2:8020'", "'127.0.0.1:8020'", false},
+        {"'@sylar-test'", "'@sylar-test'", true},
+    }));
+    const Site site;
+    site.setServers({std::string("{address: ") + first + "}"});
+    site.write("conf/admin.yml", std::string("admin.address: ") + second);
+    CHECK(CountOf(site.run({"-t"}).err, " beside ") == (clashes ? 1 : 0));
+}
+
+TEST_CASE("a check refuses a back end that the environment misnames", "[app]") {
+    Site site;
+    CHECK_THAT(site.launch({"-t"}, {"SYLAR_POLLER=epol"}).wait().err, Containing("unknown poller"));
+}
+
+TEST_CASE("a check passes beside the running service, and leaves it alone", "[app]") {
+    Site site;
+    const std::string local = "{id: local, address: " + site.path("a.sock") + "}";
+    site.setServers({"{id: web, address: '127.0.0.1:0'}", local});
+    site.start();
+    site.setServers({"{id: web, address: '" + site.address()->toString() + "'}", local});
+    const Outcome run = site.run({"-t"});
+    CHECK(run.exitCode == 0);
+    CHECK(run.err.empty());
+    CHECK(site.get("/greeting") == "hello");
+    CHECK(site.connect("local")->isConnected());
+}
+
 TEST_CASE("showing the settings creates no file", "[app]") {
     const Site site;
     CHECK_THAT(site.run({"--settings"}).out, Containing("main.log"));
@@ -131,6 +202,7 @@ TEST_CASE("a wrong server is refused with file, line and cause", "[app]") {
         {"address: ':1', cert_file: a.pem", "add \"ssl: true\""},
         {"address: ':1', client_ca_file: ca.pem", "needs \"ssl: true\""},
         {"address: ':1', static: {/: absent}", "absent"},
+        {"address: ':1', static: {'/{a': ..}", "a parameter is a whole segment"},
         {"address: ':1', static: {/: .}", "would publish the configuration"},
         {"address: ':1', keepalive: 1, keepalive: 0", "duplicate key"},
     }));

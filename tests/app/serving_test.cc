@@ -76,6 +76,15 @@ TEST_CASE("the keys of the original server.yml and worker.yml work", "[app]") {
     CHECK_FALSE(std::filesystem::exists(site.path("web.sock")));
 }
 
+TEST_CASE("a server can name a pool that dotted keys give", "[app]") {
+    Site site;
+    site.write("conf/worker.yml", "workers.io.thread_num: 3");
+    site.setServers({"{id: web, address: '127.0.0.1:0', io_worker: io}"});
+    site.start();
+    CHECK(site.get("/pool") == "io");
+    CHECK(CountOf(site.get("/metrics", "admin"), "sylar_fibers{pool=\"io\"") == 3);
+}
+
 TEST_CASE("echo, a registered type, static files and the PROXY protocol need only YAML", "[app]") {
     Site site;
     site.write("conf/www/index.html", "front");

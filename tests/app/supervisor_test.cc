@@ -94,6 +94,12 @@ TEST_CASE("an upgrade that fails leaves the old child serving", "[app]") {
         site.awaitLog("process " + std::to_string(old) + " serves on: " + cause);
         CHECK(ServingPid(site) == old);
     };
+    const std::string held = site.address()->toString();
+    const std::string wide = "0.0.0.0" + held.substr(held.find(':'));
+    site.setServers({"{id: web, address: '" + wide + "'}"});
+    upgradeFailsWith("web: cannot listen on " + wide +
+                     ": Address already in use; the service itself holds " + held);
+    site.setServers({"{id: web, address: '127.0.0.1:0'}"});
     site.write("conf/probe.yml", "probe.fail_at: onServerUp");
     upgradeFailsWith("module probe<b>: onServerUp");
     site.write("conf/probe.yml", "probe: [");
