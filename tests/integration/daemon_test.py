@@ -11,16 +11,13 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tests.support.servers import HOST, SOURCE_DIR, Server, accepts, bin_path, free_port, wait_until
+from tests.support.servers import (HOST, SOURCE_DIR, Server, accepts, bin_path, free_port,
+                                   system_program, wait_until)
 from tests.support.sylard import Instance, Load, get
 
 DEPLOY = SOURCE_DIR / "samples" / "deploy"
 PROBE = f"module.path: {bin_path('probe_module.so')}"
 NEW_CONNECTIONS = ("-H", "Connection: close")
-
-
-def system_program(name):
-    return shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin") or name
 
 
 def report(what, *loads):

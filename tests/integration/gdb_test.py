@@ -6,9 +6,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tests.support.servers import bin_path
+from tests.support.servers import SOURCE_DIR, bin_path
 
-HELPER = Path(__file__).resolve().parents[2] / "bin" / "sylar-gdb.py"
+HELPER = SOURCE_DIR / "bin" / "sylar-gdb.py"
 QUESTIONS = ["info fibers", "fiber-backtrace 2", "fiber-backtrace 3", "fiber-backtrace 99"]
 
 

@@ -1,10 +1,9 @@
 """One nginx process on loopback, for integration tests and benchmarks, and a certificate for it."""
 
-import shutil
 from pathlib import Path
 
 from tests.support import certificates
-from tests.support.servers import HOST, free_port
+from tests.support.servers import HOST, free_port, system_program
 
 
 def make_certificate(folder):
@@ -38,4 +37,4 @@ def nginx_command(folder, site, certificate=None):
                 {site}
             }}
         }}""")
-    return [shutil.which("nginx") or "/usr/sbin/nginx", "-e", "stderr", "-c", path], port
+    return [system_program("nginx"), "-e", "stderr", "-c", path], port

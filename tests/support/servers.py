@@ -6,6 +6,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -21,6 +22,11 @@ HOST = "127.0.0.1"
 def bin_path(name):
     """The path of a program of this build."""
     return str(BIN_DIR / name)
+
+
+def system_program(name):
+    """The path of a server that may be in /usr/sbin, which only root's PATH has."""
+    return shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin") or name
 
 
 _ports_given = set()

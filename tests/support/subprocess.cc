@@ -20,9 +20,8 @@ int Checked(int result, const char* call) {
 }
 
 // Unlike a pipe, a file in memory never holds up a child whose output nobody is reading.
-UniqueFd MemoryFile(const std::string& content = {}) {
+UniqueFd MemoryFile() {
     UniqueFd file(Checked(memfd_create("stream", MFD_CLOEXEC), "memfd_create"));
-    Checked(pwrite(file.get(), content.data(), content.size(), 0), "pwrite");
     Checked(fcntl(file.get(), F_SETFL, O_APPEND), "fcntl");
     return file;
 }
@@ -64,7 +63,7 @@ Subprocess::Subprocess(const Command& command) {
     std::vector<char*> arguments = PointersTo(command.arguments);
     arguments.push_back(nullptr);
     const std::vector<char*> variables = PointersTo(command.environment);
-    start(command.input, [&] {
+    start([&] {
         for (char* variable : variables) putenv(variable);
         execvp(arguments[0], arguments.data());
         std::perror(arguments[0]);
@@ -72,10 +71,10 @@ Subprocess::Subprocess(const Command& command) {
     });
 }
 
-Subprocess::Subprocess(const std::function<void()>& body) { start({}, body); }
+Subprocess::Subprocess(const std::function<void()>& body) { start(body); }
 
-void Subprocess::start(const std::string& input, const std::function<void()>& body) {
-    const UniqueFd in = MemoryFile(input);
+void Subprocess::start(const std::function<void()>& body) {
+    const UniqueFd in = MemoryFile();
     m_out = MemoryFile();
     m_err = MemoryFile();
     std::fflush(nullptr);

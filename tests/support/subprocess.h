@@ -32,11 +32,11 @@ struct Outcome {
 struct Command {
     std::vector<std::string> arguments;
     std::vector<std::string> environment = {};  ///< "NAME=value", added to our own.
-    std::string input = {};                     ///< Its standard input.
 };
 
-/// A running child in a process group of its own, with its output captured and core dumps off.
-/// The group is killed on destruction, and the child also when the thread that started it ends.
+/// A running child in a process group of its own, with no input, its output captured and core
+/// dumps off. The group is killed on destruction, and the child also when the thread that started
+/// it ends.
 class Subprocess {
 public:
     static constexpr std::chrono::seconds kPatience{60};
@@ -65,7 +65,7 @@ public:
     Outcome wait(std::chrono::milliseconds limit = kPatience);
 
 private:
-    void start(const std::string& input, const std::function<void()>& body);
+    void start(const std::function<void()>& body);
 
     UniqueFd m_out;
     UniqueFd m_err;

@@ -1,9 +1,8 @@
 // The parts of HTTP that the samples do not show, for http_test.py.
 //
-//   http_peer serve PORT [CERT KEY]   Serves /echo, /form, /zeros?size=N (chunked) and /ws (an
-//   echo). http_peer upload URL SIZE         Sends that many bytes in chunks, and prints the
-//   reply's body. http_peer talk URL                Checks a WebSocket that echoes, and prints its
-//   close code.
+//   http_peer serve PORT [CERT KEY]   Serves /echo, /form, /zeros?size=N and /ws, an echo.
+//   http_peer upload URL SIZE         Sends that many bytes in chunks, and prints the reply.
+//   http_peer talk URL                Checks a WebSocket that echoes, and prints its close code.
 #include <iostream>
 
 #include "sylar/http/http_server.h"
