@@ -9,7 +9,10 @@ namespace sylar::detail {
 namespace {
 
 using ByteBlock [[gnu::vector_size(16)]] = uint8_t;
+using HalfWords [[gnu::vector_size(16)]] = uint32_t;
+using Words [[gnu::vector_size(16)]] = uint64_t;
 
+constexpr size_t kBlock = sizeof(ByteBlock);
 constexpr uint8_t kDelete = 0x7f;
 constexpr uint8_t kLeadOfHighControls = 0xc2;  // U+0080 to U+009F, which terminals obey too.
 
@@ -21,28 +24,67 @@ constexpr auto kSpecialInJson = [](auto bytes) {
     return (bytes < ' ') | (bytes > kDelete) | (bytes == '"') | (bytes == '\\');
 };
 
-// How many bytes come before the first special one.
-template <class Special>
-size_t PlainPrefix(std::string_view text, Special special) noexcept {
-    constexpr size_t kBlock = sizeof(ByteBlock);
-    const auto isPlainAt = [&](size_t offset) {
-        ByteBlock block{};
-        std::memcpy(&block, text.data() + offset, kBlock);
-        const auto halves = std::bit_cast<std::array<uint64_t, 2>>(special(block));
-        return (halves[0] | halves[1]) == 0;
-    };
-    size_t size = 0;
-    while (size + kBlock <= text.size() && isPlainAt(size)) size += kBlock;
-    if (size > 0 && size + kBlock > text.size() && isPlainAt(text.size() - kBlock)) {
-        return text.size();
-    }
-    while (size < text.size() && !special(static_cast<uint8_t>(text[size]))) ++size;
-    return size;
+// Two pieces that may overlap, and hold all of a text of one to two times their size.
+template <class Half>
+std::array<Half, 2> BothEnds(std::string_view text) noexcept {
+    std::array<Half, 2> ends{};
+    std::memcpy(&ends[0], text.data(), sizeof(Half));
+    std::memcpy(&ends[1], text.data() + text.size() - sizeof(Half), sizeof(Half));
+    return ends;
 }
 
+ByteBlock BlockAt(std::string_view text, size_t offset) noexcept {
+    ByteBlock block{};
+    std::memcpy(&block, text.data() + offset, kBlock);
+    return block;
+}
+
+// A block that holds each byte of a shorter text, which is not empty, and no other byte.
+[[gnu::always_inline]] inline ByteBlock BlockOfShort(std::string_view text) noexcept {
+    if (text.size() >= 8) {
+        const auto [first, last] = BothEnds<uint64_t>(text);
+        return std::bit_cast<ByteBlock>(Words{first, last});
+    }
+    if (text.size() >= 4) {
+        const auto [first, last] = BothEnds<uint32_t>(text);
+        return std::bit_cast<ByteBlock>(HalfWords{first, last, first, last});
+    }
+    const auto all = std::bit_cast<uint32_t>(
+        std::array{text.front(), text[text.size() / 2], text.back(), text.back()});
+    return std::bit_cast<ByteBlock>(HalfWords{all, all, all, all});
+}
+
+// Not zero where `text` has a special byte. Every line comes by here, so it takes no byte alone.
+template <class Special>
+[[gnu::always_inline]] inline Words SpecialsIn(std::string_view text, Special special) noexcept {
+    if (text.empty()) return Words{};
+    if (text.size() < kBlock) return std::bit_cast<Words>(special(BlockOfShort(text)));
+    const size_t last = text.size() - kBlock;
+    Words found{};
+    for (size_t at = 0; at < last; at += kBlock) {
+        found |= std::bit_cast<Words>(special(BlockAt(text, at)));
+    }
+    return found | std::bit_cast<Words>(special(BlockAt(text, last)));
+}
+
+bool IsZero(Words words) noexcept { return (words[0] | words[1]) == 0; }
+
+template <class Special>
+bool IsPlainRecord(const LogRecord& record, Special special) noexcept {
+    // The message comes last: it has just been stored in pieces, and a wide load waits for those.
+    return IsZero(SpecialsIn(record.logger, special) | SpecialsIn(record.threadName, special) |
+                  SpecialsIn(record.file, special)) &&
+           IsZero(SpecialsIn(record.message, special));
+}
+
+// Moves the bytes that come before the first special one.
 template <class Special>
 void MovePlainPrefix(LogText& out, std::string_view& text, Special special) {
-    const size_t size = PlainPrefix(text, special);
+    size_t size = 0;
+    while (size + kBlock <= text.size() && IsZero(SpecialsIn({&text[size], kBlock}, special))) {
+        size += kBlock;
+    }
+    while (size < text.size() && !special(static_cast<uint8_t>(text[size]))) ++size;
     Append(out, text.substr(0, size));
     text.remove_prefix(size);
 }
@@ -53,12 +95,12 @@ void AppendHexByte(LogText& out, char byte) {
 
 }  // namespace
 
-bool IsPlainLogText(std::string_view text) noexcept {
-    return PlainPrefix(text, kSpecialInLog) == text.size();
+bool IsPlainAsLogText(const LogRecord& record) noexcept {
+    return IsPlainRecord(record, kSpecialInLog);
 }
 
-bool IsPlainJsonText(std::string_view text) noexcept {
-    return PlainPrefix(text, kSpecialInJson) == text.size();
+bool IsPlainAsJson(const LogRecord& record) noexcept {
+    return IsPlainRecord(record, kSpecialInJson);
 }
 
 size_t Utf8Length(std::string_view text) {
@@ -75,18 +117,20 @@ size_t Utf8Length(std::string_view text) {
     return code < kSmallest[length - 2] || code > 0x10ffff || surrogate ? 0 : length;
 }
 
-void AppendLogText(LogText& out, std::string_view text) {
+void AppendLogText(LogText& out, std::string_view text, LogBlanks blanks) {
+    const bool keeps = blanks == LogBlanks::keep;
     for (;; text.remove_prefix(1)) {
         MovePlainPrefix(out, text, kSpecialInLog);
         if (text.empty()) return;
         const bool lead = static_cast<uint8_t>(text[0]) == kLeadOfHighControls;
-        if (text[0] == '\n' && text.size() > 1) {
+        const bool blank = text[0] == '\n' || text[0] == '\t' || text.starts_with("\r\n");
+        if (keeps && text[0] == '\n' && text.size() > 1) {
             Append(out, "\n\t");
         } else if (lead && text.size() > 1 && (text[1] & 0xe0) == 0x80) {
             AppendHexByte(out, text[0]);
             AppendHexByte(out, text[1]);
             text.remove_prefix(1);
-        } else if (lead || text[0] == '\n' || text[0] == '\t' || text.starts_with("\r\n")) {
+        } else if (lead || (keeps && blank)) {
             out.push_back(text[0]);
         } else {
             AppendHexByte(out, text[0]);

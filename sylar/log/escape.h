@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "sylar/log/event.h"
 #include "sylar/log/scratch.h"
 
 namespace sylar::detail {
@@ -11,16 +12,19 @@ namespace sylar::detail {
 /// The length of the well-formed multi-byte character that starts `text`, or 0.
 size_t Utf8Length(std::string_view text);
 
-/// Appends `text` with a tab after each line break inside it, and with the bytes of control
-/// characters other than tabs and line breaks spelt as `\x1b`.
-void AppendLogText(LogText& out, std::string_view text);
+/// What becomes of tabs and line breaks. A line break that is kept inside a text gets a tab after
+/// it.
+enum class LogBlanks : bool { escape, keep };
+
+/// Appends `text` with the bytes of control characters spelt as `\x1b`.
+void AppendLogText(LogText& out, std::string_view text, LogBlanks blanks);
 
 /// Appends `text` as the inside of a JSON string. Bytes that are not UTF-8 become U+FFFD.
 void AppendJsonText(LogText& out, std::string_view text);
 
-/// True only if the two above would append `text` as it is.
-bool IsPlainLogText(std::string_view text) noexcept;
-bool IsPlainJsonText(std::string_view text) noexcept;
+/// True only if the two above would append the message and each name as they are.
+bool IsPlainAsLogText(const LogRecord& record) noexcept;
+bool IsPlainAsJson(const LogRecord& record) noexcept;
 
 /// `text` in double quotes, which both JSON and YAML read back.
 std::string QuoteText(std::string_view text);

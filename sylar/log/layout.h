@@ -27,7 +27,7 @@ public:
 
 private:
     static constexpr char kZoneField = 'z';  // The offset as +01:00, which strftime cannot write.
-    static constexpr size_t kLongestDate = 100;
+    static constexpr size_t kLongestDate = 100;  // Of those that are cached.
 
     // Literal text, and the field that follows it.
     struct Item {

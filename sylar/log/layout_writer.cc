@@ -7,8 +7,30 @@
 #include "sylar/log/setup_lock.h"
 
 namespace sylar::detail {
+namespace {
 
-// A date's text changes once a second, so each thread remembers the last few that it made.
+// As strftime, which gives 0 both for no text and for too much.
+size_t PutLocalTime(char* to, size_t room, const std::string& format, time_t second) {
+    const Spinlock::Lock noFork(g_logSetupLock);  // A child would find libc's own lock held.
+    tm parts{};
+    localtime_r(&second, &parts);
+    return strftime(to, room, format.c_str(), &parts);
+}
+
+[[gnu::noinline]] void AppendLongDate(LogText& out, const std::string& format, time_t second) {
+    constexpr size_t kMostRoom = size_t{1} << 20;
+    const std::string neverEmpty = format + ' ';
+    for (size_t room = 256; room <= kMostRoom; room *= 4) {
+        char* to = Room(out, room);
+        const size_t size = PutLocalTime(to, room, neverEmpty, second);
+        if (size > 0) return EndAt(out, to + size - 1);
+    }
+}
+
+}  // namespace
+
+// A date's text changes once a second, so each thread remembers the last few that it made. It is
+// empty if it is longer than `kLongestDate`.
 inline std::string_view LogLayout::DateText(const std::string& format, time_t second) {
     struct CachedDate {
         const std::string* format;
@@ -23,20 +45,14 @@ inline std::string_view LogLayout::DateText(const std::string& format, time_t se
         if (date.format == &format && date.second == second) return {date.text, date.size};
     }
     CachedDate& date = t_dates[t_oldest++ % std::size(t_dates)];
-    const Spinlock::Lock noFork(g_logSetupLock);  // A child would find libc's own lock held.
-    tm parts{};
-    localtime_r(&second, &parts);
     date.format = &format;
     date.second = second;
-    date.size = strftime(date.text, sizeof date.text, format.c_str(), &parts);
+    date.size = PutLocalTime(date.text, sizeof date.text, format, second);
     return {date.text, date.size};
 }
 
 void LogLayout::format(LogText& out, const LogRecord& record) const {
-    const bool plain = m_json
-                           ? IsPlainJsonText(record.message) && IsPlainJsonText(record.logger) &&
-                                 IsPlainJsonText(record.threadName) && IsPlainJsonText(record.file)
-                           : IsPlainLogText(record.message);
+    const bool plain = m_json ? IsPlainAsJson(record) : IsPlainAsLogText(record);
     plain ? write(out, record) : escapeAndWrite(out, record);
 }
 
@@ -45,7 +61,8 @@ void LogLayout::format(LogText& out, const LogRecord& record) const {
     std::array<size_t, texts.size() + 1> starts{};
     LogText escaped;
     for (size_t i = 0; i < texts.size(); ++i) {
-        m_json ? AppendJsonText(escaped, *texts[i]) : AppendLogText(escaped, *texts[i]);
+        const LogBlanks blanks = texts[i] == &record.message ? LogBlanks::keep : LogBlanks::escape;
+        m_json ? AppendJsonText(escaped, *texts[i]) : AppendLogText(escaped, *texts[i], blanks);
         starts[i + 1] = escaped.size();
     }
     for (size_t i = 0; i < texts.size(); ++i) {
@@ -57,8 +74,9 @@ void LogLayout::format(LogText& out, const LogRecord& record) const {
 void LogLayout::write(LogText& out, const LogRecord& record) const {
     const size_t longestName =
         std::max({record.logger.size(), record.threadName.size(), record.file.size()});
-    char* to = Room(out, m_mostOtherBytes + m_messageFields * record.message.size() +
-                             m_nameFields * longestName);
+    const size_t most =
+        m_mostOtherBytes + m_messageFields * record.message.size() + m_nameFields * longestName;
+    char* to = Room(out, most);
     for (const Item& item : m_items) {
         const size_t size = item.literal.size();
         std::memcpy(to, item.start, sizeof item.start);
@@ -94,9 +112,15 @@ void LogLayout::write(LogText& out, const LogRecord& record) const {
             case 'l':
                 to = PutNumber(to, record.line);
                 break;
-            case 'd':
-                to = Put(to, DateText(item.dateFormat, record.time.tv_sec));
+            case 'd': {
+                const std::string_view date = DateText(item.dateFormat, record.time.tv_sec);
+                to = Put(to, date);
+                if (SYLAR_LIKELY(!date.empty())) break;
+                EndAt(out, to);
+                AppendLongDate(out, item.dateFormat, record.time.tv_sec);
+                to = Room(out, most);
                 break;
+            }
             case kZoneField: {
                 const std::string_view zone = DateText(item.dateFormat, record.time.tv_sec);
                 to = Put(Put(Put(to, zone.substr(0, 3)), ":"), zone.substr(3));

@@ -1,6 +1,7 @@
 #include "sylar/log/logger.h"
 
 #include <set>
+#include <span>
 #include <tuple>
 
 #include "sylar/base/errno_guard.h"
@@ -74,11 +75,9 @@ Logger::Logger(std::string name) : m_name(std::move(name)) {}
 
 // Works out what follows from the settings. Needs g_logSetupLock.
 void Logger::refresh() noexcept {
-    if (m_ownLevel != LogLevel::UNKNOWN) {
-        m_level = m_ownLevel;
-    } else {
-        m_level = m_root && !m_appenders ? m_root->getLevel() : LogLevel::DEBUG;
-    }
+    const LogLevel::Level unset = m_root && !m_appenders ? m_root->getLevel() : LogLevel::DEBUG;
+    const LogLevel::Level level = m_ownLevel != LogLevel::UNKNOWN ? m_ownLevel : unset;
+    if (m_level.exchange(level) == level) return;
     for (Logger* follower : m_followers) follower->refresh();
 }
 
@@ -102,12 +101,21 @@ void Logger::editAppenders(Edit edit) {
     edit(edited);
     std::erase(edited, nullptr);
     for (const auto& appender : edited) appender->m_loggerLayout = m_layout.load();
-    m_appenders = edited.empty() ? nullptr : std::make_shared<const Appenders>(std::move(edited));
+    m_appenders = edited.empty() ? nullptr : std::make_shared<Appenders>(std::move(edited));
     refresh();
 }
 
 void Logger::addAppender(LogAppender::ptr appender) {
-    editAppenders([&](Appenders& list) { list.push_back(appender); });
+    if (!appender) return;
+    const Spinlock::Lock lock(g_logSetupLock);
+    if (!m_appenders || m_appenders->size() == m_appenders->capacity()) {
+        auto roomier = std::make_shared<Appenders>(m_appenders ? *m_appenders : Appenders());
+        roomier->reserve(2 * roomier->size() + 1);
+        m_appenders = std::move(roomier);
+    }
+    appender->m_loggerLayout = m_layout.load();
+    m_appenders->push_back(std::move(appender));
+    refresh();
 }
 
 void Logger::delAppender(const LogAppender::ptr& appender) {
@@ -147,13 +155,16 @@ std::string Logger::toYamlString() const {
 void Logger::dispatch(const detail::LogSite& site, detail::LogScratch& scratch) {
     const Logger& root = *RootLogger();
     const detail::LogLayout* loggerLayout = m_layout.load(std::memory_order_acquire);
-    std::shared_ptr<const Appenders> appenders;
+    // A list only grows into room that it has, so the part that it holds now needs no lock.
+    std::shared_ptr<const Appenders> list;
+    std::span<const LogAppender::ptr> appenders;
     {
         const Spinlock::Lock lock(g_logSetupLock);
-        appenders = m_appenders ? m_appenders : root.m_appenders;
+        list = m_appenders ? m_appenders : root.m_appenders;
+        if (!list) return;
+        appenders = *list;
         if (!m_appenders && !loggerLayout) loggerLayout = root.m_layout;
     }
-    if (!appenders) return;
     if (!loggerLayout) loggerLayout = &detail::LogLayout::Default();
 
     LogRecord record{site.level,
@@ -172,7 +183,7 @@ void Logger::dispatch(const detail::LogSite& site, detail::LogScratch& scratch) 
 
     const detail::LogLayout* formattedBy = nullptr;
     LogEvent::ptr event;
-    for (const auto& appender : *appenders) {
+    for (const auto& appender : appenders) {
         if (site.level < appender->getLevel()) continue;
         if (!appender->isBuiltIn()) {
             makeTimeExact();

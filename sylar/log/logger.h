@@ -132,9 +132,9 @@ private:
 
     // Guarded by g_logSetupLock.
     LogLevel::Level m_ownLevel = LogLevel::UNKNOWN;
-    std::shared_ptr<const Appenders> m_appenders;  // Null rather than empty.
-    Logger* m_root = nullptr;                      // Set in named loggers other than root.
-    std::vector<Logger*> m_followers;              // Set in root.
+    std::shared_ptr<Appenders> m_appenders;  // Null rather than empty. See `dispatch`.
+    Logger* m_root = nullptr;                // Set in named loggers other than root.
+    std::vector<Logger*> m_followers;        // Set in root.
 };
 
 /// The logger called "root". At first it writes to stdout.

@@ -97,8 +97,6 @@ void LogStream::append(std::string_view text) {
     }
 }
 
-void LogStream::append(const char* text) { append(std::string_view(text ? text : "(null)")); }
-
 void LogStream::append(char character) { append(std::string_view(&character, 1)); }
 
 void LogStream::append(long long number) {

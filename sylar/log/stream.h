@@ -12,7 +12,8 @@ namespace sylar {
 class LogStream : public std::ostream {
 public:
     void append(std::string_view text);
-    void append(const char* text);
+    /// Inline, so that the compiler counts a literal.
+    void append(const char* text) { append(std::string_view(text ? text : "(null)")); }
     void append(char character);
     void append(long long number);
     void append(unsigned long long number);

@@ -133,6 +133,15 @@ TEST_CASE("each pattern letter gives its field", "[log]") {
     CHECK(Formatted(std::string(1000, '-') + "%m") == std::string(1000, '-') + "hi");
 }
 
+TEST_CASE("a date may be of any length", "[log]") {
+    for (const int years : {25, 26, 64, 1000}) {
+        std::string format;
+        std::string expected;
+        for (int i = 0; i < years; ++i) format += "%Y", expected += "1971";
+        CHECK(Formatted("%m %d{" + format + "} %m") == "hi " + expected + " hi");
+    }
+}
+
 TEST_CASE("a line has room for any pattern and any texts", "[log]") {
     std::mt19937 random(Catch::rngSeed());
     for (int round = 0; round < 300; ++round) {
@@ -190,6 +199,21 @@ TEST_CASE("a message cannot pass for another line or drive a terminal", "[log]")
             std::string message(size, 'x');
             REQUIRE(Formatted("%m", message.replace(at, 1, "\a")) ==
                     std::string(size, 'x').replace(at, 1, "\\x07"));
+        }
+    }
+}
+
+TEST_CASE("a name cannot pass for another line or field, whatever the message", "[log]") {
+    const auto field = GENERATE(&LogRecord::logger, &LogRecord::threadName, &LogRecord::file);
+    const char control = GENERATE('\n', '\t', '\x1b');
+    for (size_t size = 1; size < 40; ++size) {
+        for (size_t at = 0; at < size; ++at) {
+            LogRecord record = SampleRecord("plain");
+            record.logger = record.threadName = record.file = "";
+            const std::string name = std::string(size, 'x').replace(at, 1, 1, control);
+            record.*field = name;
+            REQUIRE(LogFormatter("%c%N%f").format(record) ==
+                    std::string(name).replace(at, 1, fmt::format("\\x{:02x}", int{control})));
         }
     }
 }
@@ -282,6 +306,21 @@ TEST_CASE("a user's appender may keep the event, and may log and change its logg
     CHECK(events[0]->getLogger() == log.logger);
     CHECK(appender->getFormatter()->format(log.logger, LogLevel::WARN, events[0]) == "<kept>\n");
     CHECK(log.text() == "<kept>\n<from the appender>\n");
+}
+
+TEST_CASE("adding an appender seldom copies the list, and spares the line under way", "[log]") {
+    Logger::ptr logger;
+    int calls = 0;
+    int copies = 0;
+    const auto counter = std::make_shared<CallbackAppender>([&](const LogEvent::ptr&) { ++calls; });
+    logger = LoggerTo(std::make_shared<CallbackAppender>([&](const LogEvent::ptr&) {
+        const long before = counter.use_count();
+        logger->addAppender(counter);
+        copies += counter.use_count() > before + 1;
+    }));
+    LogNumberedLines(logger, 100);
+    CHECK(calls == 99 * 100 / 2);
+    CHECK(copies < 10);
 }
 
 TEST_CASE("a class derived from a built-in appender has its log method called", "[log]") {
