@@ -52,10 +52,10 @@ Measure YieldOnBoost(int fibers) {
     });
 }
 
-/// The first batch, which fills the pool of stacks, is not timed.
+/// The first batches, in which the pools of stacks grow, are not timed.
 template <class Batch>
 void TimeBatches(benchmark::State& state, int size, Batch batch) {
-    batch();
+    for (int round = 0; round < 3; ++round) batch();
     for ([[maybe_unused]] auto turn : state) batch();
     state.SetItemsProcessed(state.iterations() * size);
 }
