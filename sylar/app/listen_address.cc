@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <stdexcept>
 
 #include "sylar/net/host_and_port.h"
@@ -53,8 +54,10 @@ std::vector<Address::ptr> ResolveListenAddress(const std::string& text) {
 
 std::string PortOrPathOf(const Address& address) {
     const auto* ip = dynamic_cast<const IPAddress*>(&address);
-    if (!ip) return address.toString();
-    return ip->getPort() == 0 ? "" : fmt::format(":{}", ip->getPort());
+    if (ip) return ip->getPort() == 0 ? "" : fmt::format(":{}", ip->getPort());
+    const auto* local = dynamic_cast<const UnixAddress*>(&address);
+    if (!local || !local->isFile()) return address.toString();
+    return std::filesystem::absolute(local->getPath()).lexically_normal();
 }
 
 std::string CheckListenAddress(const std::string& text) try {

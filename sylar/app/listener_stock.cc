@@ -10,7 +10,8 @@
 
 namespace sylar::detail {
 
-ListenerStock::ListenerStock(std::vector<SharedListener> inherited) {
+ListenerStock::ListenerStock(std::vector<SharedListener> inherited, int supervisor)
+    : m_supervisor(supervisor) {
     for (SharedListener& listener : inherited) {
         Address::ptr address = LocalAddressOf(listener.fd.get());
         if (!address) address = std::make_shared<UnknownAddress>();
@@ -56,10 +57,8 @@ void ListenerStock::bindNew(TcpServer& server, const std::vector<Address::ptr>& 
                             bool tls) {
     const size_t first = server.getSocks().size();
     if (std::vector<Address::ptr> failures; !server.bind(addresses, failures, tls)) {
-        const NetError error = server.getError();
-        const std::string own =
-            error.code == EADDRINUSE ? describeInTheWayOf(*failures.back()) : "";
-        throw std::runtime_error("cannot " + error.message + own + describeActivated());
+        if (server.getError().code == EADDRINUSE) requireNoSpareInTheWay(*failures.back());
+        throw std::runtime_error("cannot " + server.getError().message + describeActivated());
     }
     const std::vector<Socket::ptr> sockets = server.getSocks();
     for (size_t i = 0; i < addresses.size(); ++i) {
@@ -70,15 +69,14 @@ void ListenerStock::bindNew(TcpServer& server, const std::vector<Address::ptr>& 
 
 // SO_REUSEPORT would let both listen, but an upgrade that failed would then have taken clients, and
 // one that succeeded would reset those that wait in the old backlog.
-std::string ListenerStock::describeInTheWayOf(const Address& wanted) const {
+void ListenerStock::requireNoSpareInTheWay(const Address& wanted) const {
     for (const auto& [listener, address] : m_spares) {
         if (listener.isActivated() || PortOrPathOf(*address) != PortOrPathOf(wanted)) continue;
-        return fmt::format(
-            "; the service itself holds {}, and it takes a stop and a start to move a port to or "
-            "from all interfaces",
-            address->toString());
+        SendNotice(m_supervisor, notice::kInTheWay);
+        throw std::runtime_error(fmt::format(
+            "cannot listen on {} while the service itself holds {}; stop it and start it again",
+            wanted.toString(), address->toString()));
     }
-    return {};
 }
 
 std::string ListenerStock::describeActivated() const {
@@ -97,9 +95,9 @@ void ListenerStock::closeUnused() {
     m_spares.clear();
 }
 
-void ListenerStock::report(int supervisor) const {
+void ListenerStock::report() const {
     for (const auto& [socket, name] : m_supplied) {
-        SendNotice(supervisor, std::string(notice::kListener) + name, socket->getSocket());
+        SendNotice(m_supervisor, std::string(notice::kListener) + name, socket->getSocket());
     }
 }
 

@@ -13,7 +13,8 @@ namespace sylar::detail {
 /// For one thread at a time.
 class ListenerStock {
 public:
-    explicit ListenerStock(std::vector<SharedListener> inherited);
+    /// `supervisor` is the channel to one, or -1.
+    ListenerStock(std::vector<SharedListener> inherited, int supervisor);
 
     /// Has `server` listen on the configured `addresses`. Throws `std::runtime_error`.
     void supply(TcpServer& server, const std::vector<std::string>& addresses, bool tls);
@@ -22,8 +23,8 @@ public:
     /// clients that nobody answers, so for that it throws `std::runtime_error`.
     void closeUnused();
 
-    /// Sends a supervisor each listener that has been supplied.
-    void report(int supervisor) const;
+    /// Sends the supervisor each listener that has been supplied.
+    void report() const;
 
 private:
     struct Spare {
@@ -34,9 +35,10 @@ private:
     template <class Predicate>
     bool adoptFirst(TcpServer& server, bool tls, Predicate fits);
     void bindNew(TcpServer& server, const std::vector<Address::ptr>& addresses, bool tls);
-    std::string describeInTheWayOf(const Address& wanted) const;
+    void requireNoSpareInTheWay(const Address& wanted) const;
     std::string describeActivated() const;
 
+    const int m_supervisor;
     std::vector<Spare> m_spares;
     std::vector<std::pair<Socket::ptr, std::string>> m_supplied;  // With their names.
 };

@@ -22,6 +22,8 @@ inline constexpr std::string_view kStatus = "STATUS=";
 inline constexpr std::string_view kPrivate = "X_";
 /// Comes with a descriptor, and has its name.
 inline constexpr std::string_view kListener = "X_LISTENER=";
+/// A listener that the supervisor holds keeps the child from binding another.
+inline constexpr std::string_view kInTheWay = "X_IN_THE_WAY=1";
 /// The milliseconds within which the child will have ended, once told to.
 inline constexpr std::string_view kStopLimit = "X_STOP_LIMIT=";
 /// Why the start failed, in any number of lines.

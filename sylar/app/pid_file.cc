@@ -19,7 +19,9 @@ std::string ReadPid(int file) {
 }
 
 void RequirePidFile(int file, const std::string& path) {
-    if (ReadPid(file).find_first_not_of("0123456789") == std::string::npos) return;
+    struct stat status {};
+    const bool regular = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+    if (regular && ReadPid(file).find_first_not_of("0123456789") == std::string::npos) return;
     throw std::runtime_error(path + " is not a pid file, and stays as it is");
 }
 

@@ -190,6 +190,7 @@ void ServerConfig::describe(ConfigFields& fields) {
     if (type == "echo" && !staticRoots.empty()) fields.reject("static", "it needs an HTTP server");
     if (fields.isReading()) WarnOfPublishedSecrets(*this, fields);
     fields.optional("access_log", accessLog);
+    if (type == "echo" && accessLog) fields.warn("access_log", "without HTTP it is unused");
     fields.optional("args", args, {.secret = true});
 }
 

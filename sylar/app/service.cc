@@ -37,7 +37,7 @@ Service::Service(std::string directory, Inheritance inheritance)
     : m_directory(std::move(directory)),
       m_manager(std::move(inheritance.manager)),
       m_supervised(inheritance.supervised),
-      m_listeners(std::move(inheritance.listeners)) {}
+      m_listeners(std::move(inheritance.listeners), supervisor()) {}
 
 std::chrono::milliseconds Service::StopLimit() {
     const AppSettings& settings = AppSettings::Get();
@@ -118,7 +118,7 @@ void Service::becomeReady() {
     std::vector<HostedServer> all = *m_status.servers;
     lock.unlock();
     if (m_admin) StartHosted(all.emplace_back(*m_admin));
-    if (m_supervised) m_listeners.report(m_manager.get());
+    if (m_supervised) m_listeners.report();
 
     std::vector<std::string> places;
     for (const HostedServer& hosted : all) {

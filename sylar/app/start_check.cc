@@ -63,9 +63,9 @@ void CheckBinding(const PlannedListener& listener, std::vector<std::string>& war
 // Whether `wide` takes the clients of `other`. Both are among those `onPort`.
 bool Covers(const PlannedListener& wide, const PlannedListener& other,
             const std::vector<PlannedListener>& onPort) {
-    if (*wide.address == *other.address) return true;
     const auto* ip = dynamic_cast<const IPAddress*>(wide.address.get());
-    if (!ip || *ip->networkAddress(0) != *ip) return false;
+    if (!ip || *ip == *other.address) return true;
+    if (*ip->networkAddress(0) != *ip) return false;
     if (ip->getFamily() == other.address->getFamily()) return true;
     // "[::]" serves IPv4 too, unless its own server has an IPv4 address on that port.
     return ip->getFamily() == AF_INET6 && std::ranges::none_of(onPort, [&](const auto& listener) {

@@ -60,6 +60,8 @@ std::optional<std::string> SupervisedChild::nextNotice() {
             m_stopLimit = Milliseconds(std::strtoull(limit->c_str(), nullptr, 10));
         } else if (const auto cause = ValueOfNotice(*received, notice::kFailure)) {
             m_failure = *cause;
+        } else if (received->text == notice::kInTheWay) {
+            m_metOldListener = true;
         }
     }
     return std::nullopt;

@@ -48,6 +48,8 @@ public:
     /// Whether it has ended. Never blocks.
     bool reap();
     bool endedWell() const noexcept;
+    /// Whether it failed because an inherited listener kept it from binding another.
+    bool metOldListener() const noexcept { return m_metOldListener; }
     /// Its own words, or such as "process 12 was ended by signal 9 (Killed)".
     std::string describeEnd() const;
 
@@ -62,6 +64,7 @@ private:
     Clock::duration m_stopLimit;
     std::vector<SharedListener> m_listeners;
     std::string m_failure;
+    bool m_metOldListener = false;
     bool m_ended = false;
     int m_status = 0;
 };

@@ -133,6 +133,7 @@ void Supervisor::onEnd(const SupervisedChild& child) {
         stop();
     } else {
         if (child.timeServed() >= kSoundService) m_restartPause = {};
+        if (child.metOldListener()) closeOwnListeners();
         planRestart(child.describeEnd());
     }
 }
@@ -173,6 +174,15 @@ void Supervisor::stop() {
     for (SupervisedChild& child : m_children) {
         if (child.role() != Role::leaving) child.stop();
     }
+}
+
+// So that the next child binds anew. It could not make those from systemd again.
+void Supervisor::closeOwnListeners() {
+    std::vector<SharedListener> activated;
+    for (SharedListener& listener : m_listeners) {
+        if (listener.isActivated()) activated.push_back(std::move(listener));
+    }
+    replaceListeners(std::move(activated));
 }
 
 void Supervisor::replaceListeners(std::vector<SharedListener> listeners) {

@@ -47,6 +47,7 @@ private:
     void planRestart(const std::string& cause);
     void startChildIfDue();
     void stop();
+    void closeOwnListeners();
     void replaceListeners(std::vector<SharedListener> listeners);
 
     const Options m_options;

@@ -1,4 +1,6 @@
 // The command line, and the configurations that are refused.
+#include <sys/stat.h>
+
 #include <filesystem>
 
 #include "sylar/env.h"
@@ -103,6 +105,11 @@ TEST_CASE("a check refuses what a start would, with the same words", "[app]") {
         site.write("run/sylar.pid", "precious");
         cause = "is not a pid file";
     }
+    SECTION("a pid file that is a pipe") {
+        REQUIRE(mkfifo(site.path("pipe").c_str(), 0600) == 0);
+        site.write("conf/more.yml", "server.pid_file: " + site.path("pipe"));
+        cause = "is not a pid file";
+    }
     SECTION("an error file that is a directory") {
         std::filesystem::create_directories(site.path("run/sylar.err"));
         mode = "-d";
@@ -127,6 +134,7 @@ TEST_CASE("a check refuses listeners that are in each other's way", "[app]") {
         {"'[::]:8020'", "'127.0.0.1:8020'", true},
         {"['[::]:8020', '127.0.0.2:8020']", "'127.0.0.1:8020'", false},
         {"'127.0.0.2:8020'", "'127.0.0.1:8020'", false},
+        {"./a.sock", "a.sock", true},
         {"'@sylar-test'", "'@sylar-test'", true},
     }));
     const Site site;
@@ -169,7 +177,7 @@ TEST_CASE("the warnings of a start reach both standard error and the log", "[app
     }
 }
 
-TEST_CASE("a server that gives a secret away, or leaves its key unused, gets a warning", "[app]") {
+TEST_CASE("a server that gives a secret away, or leaves a key unused, gets a warning", "[app]") {
     const Site site;
     Authority authority;
     const Certificate leaf = authority.issue();
@@ -185,6 +193,7 @@ TEST_CASE("a server that gives a secret away, or leaves its key unused, gets a w
     CHECK_THAT(warningsOf("static: {/: www}, ssl: on, cert_file: www/site.pem"),
                Containing("publishes " + site.path("conf/www/site.pem")));
     CHECK_THAT(warningsOf("key_file: www/site.pem"), Containing("it is unused"));
+    CHECK_THAT(warningsOf("type: echo, access_log: on"), Containing("it is unused"));
 }
 
 TEST_CASE("a wrong server is refused with file, line and cause", "[app]") {

@@ -97,8 +97,7 @@ TEST_CASE("an upgrade that fails leaves the old child serving", "[app]") {
     const std::string held = site.address()->toString();
     const std::string wide = "0.0.0.0" + held.substr(held.find(':'));
     site.setServers({"{id: web, address: '" + wide + "'}"});
-    upgradeFailsWith("web: cannot listen on " + wide +
-                     ": Address already in use; the service itself holds " + held);
+    upgradeFailsWith("web: cannot listen on " + wide + " while the service itself holds " + held);
     site.setServers({"{id: web, address: '127.0.0.1:0'}"});
     site.write("conf/probe.yml", "probe.fail_at: onServerUp");
     upgradeFailsWith("module probe<b>: onServerUp");
@@ -136,6 +135,17 @@ TEST_CASE("an upgrade opens new addresses and lets go of old ones", "[app]") {
     CHECK(site.connect("local")->getRemoteAddress()->toString() == site.path("b.sock"));
     CHECK(site.stop().exitCode == 0);
     CHECK_FALSE(std::filesystem::exists(site.path("b.sock")));
+}
+
+TEST_CASE("a restart is not held up for ever by a listener that the files have moved", "[app]") {
+    Site site;
+    site.setServers({"{id: web, address: " + site.path("a.sock") + "}"});
+    StartSupervised(site);
+    site.setServers({"{id: web, address: " + site.path("./a.sock") + "}"});
+    kill(std::stoi(WordAfter(site.log(), "supervising process ")), SIGKILL);
+    site.awaitLog("ready: process", 2);
+    CHECK_THAT(ReadToEnd(site.ask("/greeting")), Containing("hello"));
+    CHECK(site.stop().exitCode == 0);
 }
 
 TEST_CASE("a child does not outlive its supervisor", "[app]") {
