@@ -15,17 +15,23 @@
 
 namespace sylar::test {
 
+struct SystemCallArgument {
+    uint32_t index;  ///< From 0.
+    uint32_t value;
+};
+
 /// Fails the system call `number` with `error`, in this thread and those that it starts. With
-/// `thirdArgument`, only the calls that pass that value.
+/// `argument`, only the calls that pass it.
 inline void ForbidSystemCall(uint32_t number, uint32_t error,
-                             std::optional<uint32_t> thirdArgument = std::nullopt) {
-    const uint8_t toAllow = thirdArgument ? 3 : 1;
+                             std::optional<SystemCallArgument> argument = std::nullopt) {
+    const uint8_t toAllow = argument ? 3 : 1;
     std::vector<sock_filter> filter = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, toAllow)};
-    if (thirdArgument) {
-        filter.push_back(BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])));
-        filter.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, *thirdArgument, 0, 1));
+    if (argument) {
+        const uint32_t offset = offsetof(seccomp_data, args) + argument->index * sizeof(uint64_t);
+        filter.push_back(BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset));
+        filter.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, argument->value, 0, 1));
     }
     filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error));
     filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
@@ -39,7 +45,7 @@ inline void ForbidSystemCall(uint32_t number, uint32_t error,
 /// One without guards that need no mapping, which came with Linux 6.13.
 inline void PretendToBeAnOlderKernel() {
     constexpr uint32_t kGuardInstall = 102;
-    ForbidSystemCall(SYS_madvise, EINVAL, kGuardInstall);
+    ForbidSystemCall(SYS_madvise, EINVAL, {{2, kGuardInstall}});
 }
 
 }  // namespace sylar::test
