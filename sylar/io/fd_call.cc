@@ -40,6 +40,11 @@ SYLAR_HOT int FdCall::wait(WaiterRole role) noexcept {
     if (const int error = resolveDeadline()) return error;
     // What came just before the shutdown gets one more attempt.
     if (SYLAR_UNLIKELY(isShutDown())) return std::exchange(m_sawShutdown, true) ? ESHUTDOWN : 0;
+    // An event beats a timeout, so one that keeps coming would put the timeout off for ever.
+    if (SYLAR_UNLIKELY(m_fired)) {
+        const Result<> may = Parker::Current().checkInterrupted(m_deadline);
+        if (!may) return errnoFor(may.error());
+    }
     if (SYLAR_UNLIKELY(keepsReportingError())) {
         m_fired = 0;
         return pause();

@@ -343,6 +343,19 @@ TEST_CASE("a reader does not spin on an error queue that nobody reads", "[io]") 
     CHECK(countTries() < 50);
 }
 
+TEST_CASE("a call that is woken in vain again and again still ends at its deadline", "[io]") {
+    const SocketPair pair = SocketPair::Unix();
+    const auto errnoOfCall = [&] {
+        const Deadline hopeless = 20s;
+        detail::FdCall(pair.left.get(), POLLOUT, Deadline(5ms)).run([&] {
+            return detail::FailWith(hopeless.expired() ? EIO : EAGAIN);
+        });
+        return errno;
+    };
+    CHECK(TestRuntime().run(errnoOfCall) == ETIMEDOUT);
+    CHECK(errnoOfCall() == ETIMEDOUT);
+}
+
 TEST_CASE("an attempt that a signal interrupts is made again", "[io]") {
     const SocketPair pair = SocketPair::Unix();
     int tries = 0;

@@ -129,7 +129,8 @@ private:
         // One flag stands for a half-close, a hang-up and an error.
         pollfd exact{fd, interest.wanted, 0};
         if (result.flags & EV_EOF) poll(&exact, 1, 0);
-        m_events.push_back({token, static_cast<short>(events | exact.revents)});
+        if (!(exact.revents & POLLERR)) exact.revents |= events;
+        m_events.push_back({token, exact.revents});
     }
 
     const UniqueFd m_queue;

@@ -117,8 +117,8 @@ bool UringQueues::provideBuffers() noexcept {
 
 const char* UringQueues::buffer(uint16_t id) const noexcept { return m_buffers->bytes[id]; }
 
-// By hand, since C++ lays out io_uring_buf_ring differently under some kernel headers. The ring's
-// tail is the reserved field of its first entry.
+// By hand, since liburing's helper indexes an array of length 0, of which compilers warn. The
+// ring's tail is the reserved field of its first entry.
 void UringQueues::returnBuffer(uint16_t id) noexcept {
     io_uring_buf& entry = m_buffers->entries[m_buffers->tail++ % Ring::kAheadBuffers];
     entry.addr = reinterpret_cast<uintptr_t>(m_buffers->bytes[id]);
