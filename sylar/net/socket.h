@@ -112,7 +112,8 @@ public:
 
     /// Closes the socket, and fails the calls that wait on it; the last of them releases the
     /// descriptor. A plain thread's wait ends only on a connected socket. Closing again does
-    /// nothing.
+    /// nothing. With SO_LINGER and a time, whoever releases the descriptor parks, the destructor
+    /// too.
     virtual bool close();
 
     /// Fails the calls that fibers are parked in now with ECANCELED. The socket stays usable.

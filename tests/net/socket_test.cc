@@ -128,7 +128,10 @@ TEST_CASE("a reader that is too slow to wake the writer does not time it out", "
         [&] { return pair.server->send(&part, 1); },
         [&] { return pair.server->sendFile(file.get(), 0, 1); }};
     const auto& send = ways[GENERATE(0, 1, 2)];
-    CHECK(ErrnoAfter(send()) == ETIMEDOUT);
+    // Older kernels add a few of a file's pages to a socket that is full.
+    ssize_t count = 1;
+    while (count > 0) count = send();
+    CHECK(ErrnoAfter(count) == ETIMEDOUT);
 
     IOManager manager(1, false);
     auto sent = OnFiber(manager, [&] {
