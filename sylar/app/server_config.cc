@@ -9,6 +9,7 @@
 #include "sylar/app/listen_address.h"
 #include "sylar/app/server_setting.h"
 #include "sylar/app/server_types.h"
+#include "sylar/base/singleton.h"
 #include "sylar/base/text.h"
 #include "sylar/config/config.h"
 #include "sylar/http/file_servlet.h"

@@ -8,8 +8,10 @@
 #include "sylar/app/settings.h"
 #include "sylar/app/signals.h"
 #include "sylar/app/standard_streams.h"
+#include "sylar/io/calls.h"
 #include "sylar/log/logger.h"
 #include "sylar/net/dead_socket.h"
+#include "sylar/net/socket_use.h"
 
 namespace sylar::detail {
 namespace {
