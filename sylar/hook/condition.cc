@@ -1,4 +1,8 @@
 // pthread condition variables. Fibers wait in the wait table and plain threads in libc.
+#include <array>
+#include <bit>
+
+#include "sylar/base/assertion.h"
 #include "sylar/hook/gate.h"
 #include "sylar/hook/lock_request.h"
 #include "sylar/hook/mutex.h"
@@ -8,12 +12,30 @@ using namespace sylar::detail;
 
 namespace {
 
-// glibc keeps a condition variable's attributes in the low bits of this word.
+// glibc keeps a condition variable's attributes in the low bits of one word.
 constexpr unsigned kConditionIsShared = 1;
 constexpr unsigned kConditionIsMonotonic = 2;
 
+// Which word that is differs between releases, and even between updates of one.
+[[gnu::cold]] int FindAttributesWord() noexcept {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_t sample;
+    pthread_cond_init(&sample, &attributes);
+    const auto words =
+        std::bit_cast<std::array<unsigned, sizeof sample / sizeof(unsigned)>>(sample);
+    pthread_cond_destroy(&sample);
+    const auto* found = std::ranges::find(words, kConditionIsMonotonic);
+    SYLAR_ASSERT2(found != words.end(), "this libc's condition variables are unknown to the hooks");
+    return static_cast<int>(found - words.begin());
+}
+
 unsigned AttributesOf(pthread_cond_t* condition) noexcept {
-    return std::atomic_ref(condition->__data.__wrefs).load(std::memory_order_relaxed);
+    static std::atomic<int> word{-1};
+    if (SYLAR_UNLIKELY(word < 0)) word = FindAttributesWord();
+    return std::atomic_ref(reinterpret_cast<unsigned*>(condition)[word])
+        .load(std::memory_order_relaxed);
 }
 
 int ParkOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, ClockTime limit) noexcept {

@@ -11,6 +11,7 @@
 
 #include "sylar/sync.h"
 #include "tests/support/catch.h"
+#include "tests/support/paths.h"
 #include "tests/support/seccomp.h"
 #include "tests/support/subprocess.h"
 #include "tests/support/test_runtime.h"
@@ -261,6 +262,10 @@ TEST_CASE("a mutex that inherits priority can be waited for before Linux 5.14", 
         std::cout << contender.join();
     });
     CHECK(outcome.out + outcome.err == "0");
+}
+
+TEST_CASE("a condition variable keeps its clock under a libc with another layout", "[locks]") {
+    CHECK(RunProgram({BinPath("other_condition_layout")}).exitCode == 0);
 }
 
 TEST_CASE("a static whose initialiser reaches itself says so", "[locks]") {
