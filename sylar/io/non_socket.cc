@@ -1,5 +1,6 @@
 #include "sylar/io/non_socket.h"
 
+#include <sys/ioctl.h>
 #include <termios.h>
 
 #include <climits>
@@ -40,6 +41,14 @@ ssize_t CheckReady(FdCall& call) noexcept {
     return PollOnce(call.fd(), call.direction()) ? 0 : FailWith(EAGAIN);
 }
 
+// On older kernels a write that faults leaves an empty buffer in a pipe, which polls as readable.
+bool CanReadAtOnce(FdCall& call) noexcept {
+    if (call.kind() != FdKind::pipe) return PollOnce(call.fd(), POLLIN);
+    int unread = 0;
+    return ioctl(call.fd(), FIONREAD, &unread) != 0 || unread > 0 ||
+           PollOnce(call.fd(), POLLIN) & ~POLLIN;
+}
+
 /// For a terminal that may block although it is ready. Only the wait for readiness can be ended.
 ssize_t TransferOffWorker(VectorCall transfer, FdCall& call, Buffers parts,
                           bool onceReady) noexcept {
@@ -71,8 +80,8 @@ ssize_t ReadNonSocket(FdCall& call, Buffers parts) noexcept {
     }
     return call.run([&] {
         return AttemptOn(call, ReadWithoutWaiting, parts, [&]() -> ssize_t {
-            return CheckReady(call) == 0 || call.isNonblocking() ? Transfer(readv, call, parts)
-                                                                 : FailWith(EAGAIN);
+            return CanReadAtOnce(call) || call.isNonblocking() ? Transfer(readv, call, parts)
+                                                               : FailWith(EAGAIN);
         });
     });
 }
