@@ -24,9 +24,9 @@ bool IsTerminalMaster(int fd) noexcept { return ptsname(fd) != nullptr; }
 
 bool IsPipeAtEnd(int /*fd*/) noexcept { return false; }
 
-// Through a buffer: these systems' own calls serve only sockets, each with other arguments.
 bool IsWordReadable(uintptr_t) noexcept { return true; }
 
+// Through a buffer: these systems' own calls serve only sockets, each with other arguments.
 ssize_t SendFileOnce(int out, int in, off_t* offset, size_t size) noexcept {
     size = std::min(size, size_t{64} << 10);
     const std::unique_ptr<char[]> buffer(new (std::nothrow) char[size]);

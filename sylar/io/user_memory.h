@@ -18,7 +18,8 @@ inline bool IsPlausible(const void* pointer) noexcept {
 }
 
 /// For an argument that must be read before the kernel has seen it: false if that would give
-/// EFAULT. It costs a system call a page, except on the calling fiber's stack. Keeps errno.
+/// EFAULT. Off the calling fiber's stack, a page costs a system call the first time, and then
+/// counts as readable even if it is unmapped. Keeps errno.
 bool IsReadable(const void* pointer, size_t size) noexcept;
 
 template <class T>

@@ -10,7 +10,9 @@
 #include "sylar/io/user_memory.h"
 #include "tests/io/transfers.h"
 #include "tests/support/catch.h"
+#include "tests/support/paths.h"
 #include "tests/support/socket_pair.h"
+#include "tests/support/subprocess.h"
 #include "tests/support/test_runtime.h"
 
 using namespace std::chrono_literals;
@@ -354,6 +356,10 @@ TEST_CASE("a call that is woken in vain again and again still ends at its deadli
     };
     CHECK(TestRuntime().run(errnoOfCall) == ETIMEDOUT);
     CHECK(errnoOfCall() == ETIMEDOUT);
+}
+
+TEST_CASE("the kernel is asked only once whether an array on the heap can be read", "[io]") {
+    CHECK(RunProgram({BinPath("io_scenario"), "heap_parts"}).out == "11");
 }
 
 TEST_CASE("an attempt that a signal interrupts is made again", "[io]") {

@@ -70,6 +70,11 @@ TEST_CASE("where io_uring is forbidden, epoll takes over with one log line", "[p
     CHECK(std::ranges::count(run.out, '\n') == 2);
 }
 
+TEST_CASE("a worker that gets no ring when it is started again does without", "[poller]") {
+    const PollerScope scope("io_uring");
+    CHECK(RunProgram({BinPath("io_scenario"), "restart"}).out.ends_with("111"));
+}
+
 TEST_CASE("select refuses a descriptor past FD_SETSIZE, and says why once", "[poller]") {
     const PollerScope scope("select");
     const Outcome run = RunProgram({BinPath("io_scenario"), "high_descriptor"});

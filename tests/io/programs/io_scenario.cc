@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "sylar/file.h"
+#include "sylar/io/user_memory.h"
 #include "tests/io/transfers.h"
 #include "tests/support/log_capture.h"
 #include "tests/support/seccomp.h"
@@ -66,6 +67,28 @@ void ReadUnderLowLimit() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+void RestartWithoutRing() {
+    const TempDir folder;
+    const io::File file = io::File::Open(folder.path("f"), O_WRONLY | O_CREAT);
+    TestRuntime runtime;
+    for (int life = 0; life < 3; ++life) {
+        std::cout << runtime.run([&] { return file.writeAt("x", 1, 0); });
+        runtime.manager().stop();
+        ForbidSystemCall(SYS_io_uring_setup, EMFILE);
+        runtime.manager().start();
+    }
+}
+
+void WritePartsFromHeap() {
+    const SocketPair pair = SocketPair::Unix();
+    char byte = 0;
+    const auto part = std::make_unique<iovec>(iovec{&byte, 1});
+    std::cout << io::WriteV(pair.left.get(), part.get(), 1);
+    // To the question whether memory can be read, the answer is now no.
+    ForbidSystemCall(SYS_rt_sigprocmask, EFAULT, {{0, ~0U}});
+    std::cout << detail::IsReadable(part.get());
+}
+
 void WritePastSizeLimit() {
     const TempDir folder;
     const rlimit small{1000, 1000};
@@ -86,5 +109,7 @@ int main(int argc, char** argv) {
         ReadWithCallForbidden(std::stoul(argv[2]), std::stoul(argv[3]));
     if (name == "high_descriptor") ReadHighDescriptors();
     if (name == "low_limit") ReadUnderLowLimit();
+    if (name == "restart") RestartWithoutRing();
+    if (name == "heap_parts") WritePartsFromHeap();
     if (name == "small_file") WritePastSizeLimit();
 }
