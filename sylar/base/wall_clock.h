@@ -12,7 +12,7 @@ namespace sylar {
 uint64_t GetCurrentMS() noexcept;
 uint64_t GetCurrentUS() noexcept;
 
-/// `time` in the local zone, as `strftime` writes it. Empty if that takes over 255 bytes.
+/// `time` in the local zone, as `strftime` writes it. Empty if that takes 1 MiB.
 std::string Time2Str(time_t time = std::time(nullptr),
                      const std::string& format = "%Y-%m-%d %H:%M:%S");
 

@@ -96,8 +96,14 @@ ConfigNode JoinConfigNodes(const std::string& key, const std::vector<ConfigNode>
     std::unordered_map<std::string_view, size_t> places;
     for (const ConfigNode& node : nodes) {
         if (node.kind != ConfigNode::Kind::map && node.kind != ConfigNode::Kind::null) {
-            ConfigReader(&node == nodes.data() ? nodes[1] : node, key, nullptr)
-                .fail(fmt::format("duplicate key; the first is at {}", nodes[0].where()));
+            const ConfigNode& second = &node == nodes.data() ? nodes[1] : node;
+            const bool intoList =
+                nodes[0].kind == ConfigNode::Kind::list && second.kind == ConfigNode::Kind::map;
+            ConfigReader(second, key, nullptr)
+                .fail(fmt::format(
+                    "{} at {}",
+                    intoList ? "a key cannot reach into the list" : "duplicate key; the first is",
+                    nodes[0].where()));
         }
         for (const ConfigNode& entry : node.children()) {
             const auto [place, isNew] = places.emplace(entry.key, alike.size());

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "sylar/base/wall_clock.h"
 #include "sylar/log/escape.h"
 #include "sylar/log/layout.h"
 #include "sylar/log/level_name.h"
@@ -9,22 +10,9 @@
 namespace sylar::detail {
 namespace {
 
-// As strftime, which gives 0 both for no text and for too much.
-size_t PutLocalTime(char* to, size_t room, const std::string& format, time_t second) {
+[[gnu::noinline]] std::string LongDateText(const std::string& format, time_t second) {
     const Spinlock::Lock noFork(g_logSetupLock);  // A child would find libc's own lock held.
-    tm parts{};
-    localtime_r(&second, &parts);
-    return strftime(to, room, format.c_str(), &parts);
-}
-
-[[gnu::noinline]] void AppendLongDate(LogText& out, const std::string& format, time_t second) {
-    constexpr size_t kMostRoom = size_t{1} << 20;
-    const std::string neverEmpty = format + ' ';
-    for (size_t room = 256; room <= kMostRoom; room *= 4) {
-        char* to = Room(out, room);
-        const size_t size = PutLocalTime(to, room, neverEmpty, second);
-        if (size > 0) return EndAt(out, to + size - 1);
-    }
+    return Time2Str(second, format);
 }
 
 }  // namespace
@@ -45,9 +33,12 @@ inline std::string_view LogLayout::DateText(const std::string& format, time_t se
         if (date.format == &format && date.second == second) return {date.text, date.size};
     }
     CachedDate& date = t_dates[t_oldest++ % std::size(t_dates)];
+    const Spinlock::Lock noFork(g_logSetupLock);
+    tm parts{};
+    localtime_r(&second, &parts);
     date.format = &format;
     date.second = second;
-    date.size = PutLocalTime(date.text, sizeof date.text, format, second);
+    date.size = strftime(date.text, sizeof date.text, format.c_str(), &parts);
     return {date.text, date.size};
 }
 
@@ -117,7 +108,7 @@ void LogLayout::write(LogText& out, const LogRecord& record) const {
                 to = Put(to, date);
                 if (SYLAR_LIKELY(!date.empty())) break;
                 EndAt(out, to);
-                AppendLongDate(out, item.dateFormat, record.time.tv_sec);
+                Append(out, LongDateText(item.dateFormat, record.time.tv_sec));
                 to = Room(out, most);
                 break;
             }

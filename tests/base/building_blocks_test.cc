@@ -7,6 +7,7 @@
 #include "sylar/base/intrusive_list.h"
 #include "sylar/base/result.h"
 #include "sylar/base/thread_locks.h"
+#include "sylar/base/wall_clock.h"
 #include "tests/support/catch.h"
 #include "tests/support/scripted_parker.h"
 
@@ -107,6 +108,13 @@ TEST_CASE("a socket timeout is for ever if negative and one try if zero", "[dead
     CHECK(Deadline::FromTimeout(-1ms).isNever());
     CHECK(Deadline::FromTimeout(0ms).isImmediate());
     CHECK_FALSE(Deadline::FromTimeout(1h).expired());
+}
+
+TEST_CASE("a time is written whole, however long or short its text", "[wall_clock]") {
+    constexpr time_t kMidYear = 1'720'000'000;  // In 2024, in every zone.
+    const std::string filler(GENERATE(0, 58, 59, 5000), 'x');
+    CHECK(Time2Str(kMidYear, filler) == filler);
+    CHECK(Time2Str(kMidYear, filler + "%Y") == filler + "2024");
 }
 
 TEST_CASE("a failed result throws its reason when asked for a value", "[result]") {

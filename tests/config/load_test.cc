@@ -201,6 +201,14 @@ TEST_CASE_METHOD(LoadDefaults, "a dotted key that does not fit the value is igno
     CHECK_THAT(report.warnings[0], Containing(why) && Containing("is ignored"));
 }
 
+TEST_CASE("a dotted key that names an item of a list is told that it cannot", "[config]") {
+    const auto list = Config::Lookup("indexed.list", std::vector<Counts>());
+    const ConfigReport report = Load("indexed.list: [{a: 1}]\nindexed.list.0.a: 2");
+    CHECK(list->getValue() == std::vector<Counts>{{{"a", 1}}});
+    REQUIRE(report.warnings.size() == 1);
+    CHECK_THAT(report.warnings[0], Containing("cannot reach into the list at t.yml:1"));
+}
+
 TEST_CASE_METHOD(LoadDefaults, "dots reach into a setting that is registered later", "[config]") {
     dir.write("a.yml", "later.counts.a: 1");
     REQUIRE(Config::LoadFromConfDir(dir.path()));
