@@ -1,5 +1,6 @@
 // Ends of a connection.
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include <cstdio>
 

@@ -1,10 +1,8 @@
 // What pthread locks do on fibers beyond what they do on threads; tests/conformance has the rest.
-#include <linux/futex.h>
 #include <semaphore.h>
 
 #include <condition_variable>
 #include <csignal>
-#include <iostream>
 #include <mutex>
 #include <random>
 #include <shared_mutex>
@@ -12,7 +10,6 @@
 #include "sylar/sync.h"
 #include "tests/support/catch.h"
 #include "tests/support/paths.h"
-#include "tests/support/seccomp.h"
 #include "tests/support/subprocess.h"
 #include "tests/support/test_runtime.h"
 
@@ -241,27 +238,7 @@ TEST_CASE("fibers and threads that wait under locks at random exclude each other
 }
 
 TEST_CASE("a mutex that inherits priority can be waited for before Linux 5.14", "[locks]") {
-    const Outcome outcome = RunForked([] {
-        constexpr uint32_t kLockOnAnyClock = 13;  // FUTEX_LOCK_PI2
-        ForbidSystemCall(SYS_futex, ENOSYS, {{1, kLockOnAnyClock | FUTEX_PRIVATE_FLAG}});
-        pthread_mutexattr_t attributes;
-        pthread_mutexattr_init(&attributes);
-        pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
-        pthread_mutex_t mutex;
-        pthread_mutex_init(&mutex, &attributes);
-        TestRuntime runtime;
-        pthread_mutex_lock(&mutex);
-        auto contender = runtime.spawn([&] {
-            const int error = pthread_mutex_lock(&mutex);
-            return error ? error : pthread_mutex_unlock(&mutex);
-        });
-        // A holder that slept would have the contender park, instead of asking the kernel.
-        const std::atomic_ref word(mutex.__data.__lock);
-        while (!(word & FUTEX_WAITERS) && !contender.done()) sched_yield();
-        pthread_mutex_unlock(&mutex);
-        std::cout << contender.join();
-    });
-    CHECK(outcome.out + outcome.err == "0");
+    CHECK(RunProgram({BinPath("inheriting_mutex")}).exitCode == 0);
 }
 
 TEST_CASE("a condition variable keeps its clock under a libc with another layout", "[locks]") {
