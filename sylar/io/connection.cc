@@ -20,9 +20,8 @@ public:
     explicit SharedAcceptTurn(detail::PollToken listener) noexcept : m_listener(listener) {}
 
     ~SharedAcceptTurn() {
-        if (!m_taken) return;
         const Spinlock::Lock lock(s_lock);
-        s_turns.remove(*this);
+        if (linked()) s_turns.remove(*this);
     }
 
     bool take() noexcept {
@@ -34,7 +33,7 @@ public:
             }
         }
         s_turns.pushBack(*this);
-        return m_taken = true;
+        return true;
     }
 
 private:
@@ -46,7 +45,6 @@ private:
     });
 
     const detail::PollToken m_listener;
-    bool m_taken = false;
 };
 
 /// For a blocking listener that others may accept from, which was ready a moment ago. Gives nothing

@@ -25,8 +25,12 @@ TEST_CASE("a fiber that takes a mutex again at once does not starve a waiter", "
         for (int turns = 0;; ++turns) {
             const std::lock_guard lock(mutex);
             if (served) return turns;
-            if (turns == 0)
-                IOManager::GetThis()->schedule([&] { std::lock_guard{mutex}, served = true; });
+            if (turns == 0) {
+                IOManager::GetThis()->schedule([&] {
+                    const std::lock_guard inner(mutex);
+                    served = true;
+                });
+            }
             usleep(100);
         }
     });
@@ -68,7 +72,12 @@ TEST_CASE("a contender on another worker parks once the holder does", "[locks]")
         },
         0);
     WaitUntil([&] { return stage == 1; });
-    auto contender = runtime.spawn([&] { stage = 2, std::lock_guard{mutex}; }, 1);
+    auto contender = runtime.spawn(
+        [&] {
+            stage = 2;
+            const std::lock_guard lock(mutex);
+        },
+        1);
     runtime.waitUntilParked(contender);
     CHECK(runtime.run([&] { return stage = 3; }, 1) == 3);
     holder.join();
@@ -154,7 +163,7 @@ TEST_CASE("a thread that holds a mutex and waits on a channel blocks no worker",
     std::mutex mutex;
     Channel<int> channel(1);
     std::unique_lock lock(mutex);
-    auto contender = runtime.spawn([&] { std::lock_guard{mutex}; });
+    auto contender = runtime.spawn([&] { const std::lock_guard inner(mutex); });
     auto sender = runtime.spawn([&] { channel.push(1).value(); });
     CHECK(channel.pop().value() == 1);
     lock.unlock();
@@ -217,8 +226,10 @@ TEST_CASE("fibers and threads that wait under locks at random exclude each other
             if (std::unique_lock lock(mutex, std::defer_lock);
                 round % 2 ? lock.try_lock_until(soon) : (lock.lock(), true)) {
                 bump(0);
-                if (round % 5 == 0)
-                    std::scoped_lock{recursive}, std::scoped_lock{recursive}, bump(1);
+                if (round % 5 == 0) {
+                    const std::lock_guard outer(recursive), inner(recursive);
+                    bump(1);
+                }
             }
             if (round % 4 == 0) {
                 if (const std::unique_lock lock(shared, soon); lock) bump(2);
