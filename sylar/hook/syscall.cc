@@ -1,14 +1,18 @@
 // syscall(), which is how libstdc++ waits in std::future, std::latch, std::barrier, the semaphores
 // and std::atomic::wait, and how some programs close descriptors.
 //
-// Only futex waits without FUTEX_PRIVATE_FLAG park, and libstdc++ makes those. The private ones
-// come from allocators and from locks that keep a record for each thread, which must not park.
+// A futex wait with FUTEX_PRIVATE_FLAG parks only if libstdc++ makes it, as it does since GCC 16.
+// Others come from allocators and from locks that keep a record for each thread, which must not
+// park.
+#include <link.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdarg>
+#include <span>
+#include <string_view>
 
 #include "sylar/hook/timeouts.h"
 #include "sylar/hook/tracking.h"
@@ -25,6 +29,37 @@ long CallKernel(long number, const SyscallArguments& with) noexcept {
     return SYLAR_LIBC(syscall)(number, with[0], with[1], with[2], with[3], with[4], with[5]);
 }
 
+struct CodeRange {
+    uintptr_t start = 0;
+    size_t size = 0;
+
+    bool holds(const void* code) const noexcept {
+        return reinterpret_cast<uintptr_t>(code) - start < size;
+    }
+};
+
+// Empty if it is linked statically.
+const CodeRange g_libstdcxx = [] {
+    CodeRange found;
+    dl_iterate_phdr(
+        [](dl_phdr_info* object, size_t, void* range) {
+            if (std::string_view(object->dlpi_name).find("/libstdc++.so") == std::string_view::npos)
+                return 0;
+            for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+                if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X)) continue;
+                *static_cast<CodeRange*>(range) = {object->dlpi_addr + segment.p_vaddr,
+                                                   segment.p_memsz};
+            }
+            return 1;
+        },
+        &found);
+    return found;
+}();
+
+// Until a private wait has parked, an allocator's wake need not come near the wait table. Both
+// sides write this, so either the waker sees it set or the waiter sees the word changed.
+std::atomic<int> g_privateWaitsPark{0};
+
 long ParkOnFutex(uint32_t* word, uint32_t expected, ClockTime limit) noexcept {
     // Another process, or the kernel, could change the word and wake only those in the kernel.
     const Backoff backoff = Backoff::AsLastResort();
@@ -40,15 +75,19 @@ long ParkOnFutex(uint32_t* word, uint32_t expected, ClockTime limit) noexcept {
     }
 }
 
-long CallFutex(SyscallArguments with) noexcept {
+long CallFutex(SyscallArguments with, const void* caller) noexcept {
     auto* const word = reinterpret_cast<uint32_t*>(with[0]);
     const int operation = static_cast<int>(with[1]);
     const int command = operation & FUTEX_CMD_MASK;
     const int value = static_cast<int>(with[2]);
     const bool anyBit = static_cast<uint32_t>(with[5]) == FUTEX_BITSET_MATCH_ANY;
-    const bool ours = !(operation & FUTEX_PRIVATE_FLAG) && IsPlausible(word) && with[0] % 4 == 0;
+    const bool isPrivate = operation & FUTEX_PRIVATE_FLAG;
+    const bool valid = IsPlausible(word) && with[0] % 4 == 0;
+    const bool realTime = operation & FUTEX_CLOCK_REALTIME;
 
-    if (ours && (operation == FUTEX_WAKE || (operation == FUTEX_WAKE_BITSET && anyBit))) {
+    const bool wakes =
+        !realTime && (command == FUTEX_WAKE || (command == FUTEX_WAKE_BITSET && anyBit));
+    if (valid && wakes && (!isPrivate || g_privateWaitsPark.fetch_or(0))) {
         const int fibers = Site::WakeSleepers(word, std::max(value, 1));
         if (fibers > 0 && fibers >= value) return fibers;
         with[2] = value - fibers;
@@ -58,12 +97,13 @@ long CallFutex(SyscallArguments with) noexcept {
     if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) return CallKernel(SYS_futex, with);
 
     const auto* time = reinterpret_cast<const timespec*>(with[3]);
+    const bool ours = valid && (!isPrivate || g_libstdcxx.holds(caller));
     if (ours && MayPark() && IsReadable(word) && (!time || IsValidTime(time))) {
+        if (isPrivate) g_privateWaitsPark.fetch_or(1);
         if (command == FUTEX_WAIT_BITSET && anyBit) {
-            const bool realTime = operation & FUTEX_CLOCK_REALTIME;
             return ParkOnFutex(word, value, {realTime ? CLOCK_REALTIME : CLOCK_MONOTONIC, time});
         }
-        if (operation == FUTEX_WAIT) {
+        if (command == FUTEX_WAIT && !realTime) {
             const timespec end = ClockTime::At(CLOCK_MONOTONIC, DeadlineAfter(time));
             return ParkOnFutex(word, value, {CLOCK_MONOTONIC, time ? &end : nullptr});
         }
@@ -83,7 +123,7 @@ extern "C" __attribute__((no_sanitize("address"))) long syscall(long number, ...
     va_end(list);
     switch (number) {
         case SYS_futex:
-            return CallFutex(with);
+            return CallFutex(with, __builtin_return_address(0));
         case SYS_close:
             return WhileClosing(static_cast<int>(with[0]),
                                 [&] { return CallKernel(number, with); });

@@ -1,9 +1,11 @@
 // Condition variables, semaphores, futures and one-time initialisation.
 #include <semaphore.h>
 
+#include <barrier>
 #include <condition_variable>
 #include <future>
 #include <latch>
+#include <semaphore>
 #include <thread>
 
 #include "tests/conformance/harness.h"
@@ -109,6 +111,23 @@ CASE(signalling_latch_and_atomic_wait) {
     Parallel(4, [&](int) {
         go.wait(0);
         everyone.arrive_and_wait();
+    });
+}
+
+CASE(signalling_barrier_and_standard_semaphore) {
+    std::binary_semaphore permit(0);
+    CHECK_WAITS(15, CHECK(!permit.try_acquire_for(std::chrono::milliseconds(15))));
+    Task releaser = After(20, [&] { permit.release(); });
+    permit.acquire();
+
+    std::barrier everyone(4);
+    std::atomic<int> arrivals{0};
+    Parallel(4, [&](int) {
+        for (int round = 1; round <= 10; ++round) {
+            ++arrivals;
+            everyone.arrive_and_wait();
+            CHECK(arrivals >= 4 * round);
+        }
     });
 }
 
