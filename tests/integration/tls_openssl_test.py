@@ -49,7 +49,7 @@ class OurClient(WithAuthority):
     def test_refuses_a_bad_server_with_the_reason(self):
         misnamed = self.issue("misnamed", names="DNS:other.test")
         for reason, (status, output) in {
-            "certificate has expired": self.ask(self.issue("expired", days=-1)),
+            "certificate has expired": self.ask(self.issue("expired", days=0)),
             "self-signed certificate": self.ask(make_certificate(self.directory, "loner")),
             "hostname mismatch": self.ask(misnamed, name="localhost"),
             "IP address mismatch": self.ask(misnamed),
@@ -103,7 +103,7 @@ class OurServer(WithAuthority):
         with self.serve(self.good, self.authority) as server:
             self.assert_served(self.ask(server, "-cert", self.issue("alice")), "Hello, CN=alice")
             self.assert_refused(self.ask(server), "certificate required")
-            self.assert_refused(self.ask(server, "-cert", self.issue("late", days=-1)),
+            self.assert_refused(self.ask(server, "-cert", self.issue("late", days=0)),
                                 "certificate expired")
             self.assert_refused(self.ask(server, "-cert", make_certificate(self.directory, "eve")),
                                 "unknown ca")
@@ -122,11 +122,11 @@ class OurServer(WithAuthority):
             open(served, "w").close()
             server.process.send_signal(signal.SIGHUP)
             wait_until(lambda: served in server.output(), "the file's name in the log")
-            self.assert_served(self.ask(server), "subject=CN = good")
+            self.assert_served(self.ask(server, "-nameopt", "RFC2253"), "subject=CN=good")
             shutil.copy(self.issue("renewed"), served)
             server.process.send_signal(signal.SIGHUP)
             wait_until(lambda: "Reloaded" in server.output(), "the reload")
-            self.assert_served(self.ask(server), "subject=CN = renewed")
+            self.assert_served(self.ask(server, "-nameopt", "RFC2253"), "subject=CN=renewed")
 
 
 if __name__ == "__main__":
