@@ -24,7 +24,8 @@ bool IsPageReadable(uintptr_t page) noexcept {
 bool IsReadable(const void* pointer, size_t size) noexcept {
     const auto start = reinterpret_cast<uintptr_t>(pointer);
     const uintptr_t end = start + size;
-    if (!IsPlausible(pointer) || end < start) return size == 0;
+    if (size == 0) return true;
+    if (!IsPlausible(pointer) || end < start) return false;
     if (t_fiber) {
         const Stack& stack = static_cast<Fiber*>(t_fiber)->stack();
         const auto bottom = reinterpret_cast<uintptr_t>(stack.bottom);

@@ -53,6 +53,9 @@ CASE(fault_bad_descriptions_give_efault) {
         CHECK_FAILS(syscall(SYS_futex, bad, FUTEX_WAIT, 0, nullptr), EFAULT);
     }
     CHECK_FAILS(select(p.a + 1, Forbidden<fd_set>(), nullptr, nullptr, nullptr), EFAULT);
+    timeval noTime{};
+    auto* const unread = reinterpret_cast<fd_set*>(Forbidden<fd_mask>() + 1);
+    CHECK(select(0, unread, nullptr, nullptr, &noTime) == 0);
     CHECK_FAILS(ppoll(nullptr, 0, nullptr, Forbidden<sigset_t>()), EFAULT);
     uint32_t word = 0;
     CHECK_FAILS(syscall(SYS_futex, &word, FUTEX_WAIT, 0, Forbidden<timespec>()), EFAULT);
