@@ -1,10 +1,14 @@
 #include "sylar/io/non_socket.h"
 
+#include <pthread.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 
+#include <array>
 #include <climits>
 
+#include "sylar/base/spinlock.h"
 #include "sylar/io/iovec_cursor.h"
 #include "sylar/io/off_worker.h"
 #include "sylar/io/platform.h"
@@ -18,6 +22,36 @@ using VectorCall = ssize_t (*)(int, const iovec*, int);
 ssize_t Transfer(VectorCall transfer, FdCall& call, Buffers parts) noexcept {
     return transfer(call.fd(), parts.data(), static_cast<int>(parts.size()));
 }
+
+/// Keeps other workers from using up a descriptor's readiness between a look and the transfer that
+/// relies on it, which would then block its worker. Another process still can, so nobody waits long
+/// for a holder.
+class TransferTurn {
+public:
+    explicit TransferTurn(const FdCall& call) noexcept
+        : m_lock(s_locks[(2 * call.fd() + (call.direction() == POLLIN)) % s_locks.size()]),
+          m_held(m_lock.try_lock()) {
+        if (m_held) return;
+        const Deadline patience = std::chrono::milliseconds(100);
+        do {
+            sched_yield();
+            m_held = m_lock.try_lock();
+        } while (!m_held && !patience.expired());
+    }
+    TransferTurn(const TransferTurn&) = delete;
+    TransferTurn& operator=(const TransferTurn&) = delete;
+    ~TransferTurn() {
+        if (m_held) m_lock.unlock();
+    }
+
+private:
+    static inline std::array<Spinlock, 2048> s_locks;
+    static inline const int kForkHandler =
+        pthread_atfork(nullptr, nullptr, [] { std::construct_at(&s_locks); });
+
+    Spinlock& m_lock;
+    bool m_held;
+};
 
 /// One attempt: `withoutWaiting` if the kernel has that for this descriptor, or else `plain`.
 template <class Plain>
@@ -80,6 +114,7 @@ ssize_t ReadNonSocket(FdCall& call, Buffers parts) noexcept {
     }
     return call.run([&] {
         return AttemptOn(call, ReadWithoutWaiting, parts, [&]() -> ssize_t {
+            const TransferTurn turn(call);
             return CanReadAtOnce(call) || call.isNonblocking() ? Transfer(readv, call, parts)
                                                                : FailWith(EAGAIN);
         });
@@ -94,6 +129,7 @@ ssize_t WriteNonSocket(FdCall& call, Buffers parts) noexcept {
     const auto attempt = [&](Buffers rest) {
         return AttemptOn(call, WriteWithoutWaiting, rest, [&]() -> ssize_t {
             if (call.isNonblocking()) return Transfer(writev, call, rest);
+            const TransferTurn turn(call);
             if (CheckReady(call) < 0) return -1;
             // A pipe that polls writable has room for this much, and perhaps no more.
             if (call.kind() != FdKind::pipe || TotalSize(rest) <= PIPE_BUF) {

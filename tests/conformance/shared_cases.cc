@@ -1,7 +1,9 @@
 // Several tasks on one descriptor.
+#include <sys/stat.h>
 #include <thread>
 
 #include "tests/conformance/harness.h"
+#include "tests/support/temp_dir.h"
 
 namespace sylar::conformance {
 
@@ -56,6 +58,22 @@ CASE(shared_listener_with_a_process_and_a_plain_thread) {
     }
     CHECK(shutdown(server.fd, SHUT_RDWR) == 0);
     plain.join();
+}
+
+// A named pipe has no call that cannot block, as no pipe has on older kernels.
+CASE(shared_named_pipe_takes_the_writes_of_many_tasks) {
+    constexpr int kTasks = 8;
+    const test::TempDir folder;
+    const std::string path = folder.path("fifo");
+    CHECK(mkfifo(path.c_str(), 0600) == 0);
+    const int keeper = open(path.c_str(), O_RDWR);
+    const Pair p{open(path.c_str(), O_RDONLY), open(path.c_str(), O_WRONLY)};
+    close(keeper);
+    fcntl(p.a, F_SETPIPE_SZ, 4096);
+    const std::string share(kMiB, 'y');
+    Task reader = After(1, [&] { CHECK(Drain(p.a).size() == kTasks * share.size()); });
+    Parallel(kTasks, [&](int) { CHECK(Put(p.b, share)); });
+    close(p.b);
 }
 
 CASE(shared_socket_serves_each_of_many_readers_and_writers) {
